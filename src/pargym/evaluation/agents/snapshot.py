@@ -24,7 +24,7 @@ _lock = threading.Lock()
 class Snapshot:
     sha256: str
     place: Path
-    cargo: dict[str, bytes] | None = field(default=None, repr=False)
+    packed_files: dict[str, bytes] | None = field(default=None, repr=False)
     """The files themselves, for a machine that cannot see `place`."""
 
     @classmethod
@@ -35,11 +35,11 @@ class Snapshot:
         return cls(digest, _unpack(digest, files))
 
     def packed(self) -> "Snapshot":
-        return replace(self, cargo=_read(self.place))
+        return replace(self, packed_files=_read(self.place))
 
     def folder(self) -> Path:
         """Where the files are on this machine."""
-        return self.place if self.cargo is None else _unpack(self.sha256, self.cargo)
+        return self.place if self.packed_files is None else _unpack(self.sha256, self.packed_files)
 
 
 def _read(folder: Path) -> dict[str, bytes]:

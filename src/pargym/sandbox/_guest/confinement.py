@@ -71,6 +71,7 @@ class Confinement:
             raise Unavailable(self._obstacle)
         access = self._landlock.FSAccess
         ctypes.set_errno(0)
+        descriptor = _next_descriptor()  # The binding has no way to close its rule set.
         rules = self._landlock.Ruleset()
         rules.allow(*self._listable, *([folder] if folder else []), rules=access.READ_DIR)
         rules.allow(os.devnull, rules=access.READ_FILE | access.WRITE_FILE)
@@ -78,7 +79,7 @@ class Confinement:
             with contextlib.suppress(FileNotFoundError):
                 rules.allow(path, rules=access.READ_FILE)
         rules.apply()
-        os.close(rules._fd)
+        os.close(descriptor)
         self._drop_capabilities()
 
     def _drop_capabilities(self) -> None:
@@ -93,8 +94,7 @@ class Confinement:
     def gate_threads(self, caller: socket.socket) -> None:
         """Load the filter of exceptions, and hand the caller the say over each new thread."""
         seccomp = self._seccomp
-        gate = os.dup(0)  # The kernel will use the lowest free descriptor, which is this one.
-        os.close(gate)
+        gate = _next_descriptor()
         try:
             system_calls.exceptions(seccomp, seccomp.NOTIFY).load()
         except OSError:
@@ -114,3 +114,10 @@ class Confinement:
             calls.load()
         except OSError as error:
             raise Unavailable(f"seccomp filters cannot be loaded ({error.strerror})") from None
+
+
+def _next_descriptor() -> int:
+    """The kernel always uses the lowest free descriptor, and this process has one thread."""
+    descriptor = os.dup(0)
+    os.close(descriptor)
+    return descriptor
