@@ -4,7 +4,7 @@ import warnings
 
 import torch
 
-from pargym.envs.tensors.budget import Budget, CostError
+from pargym.envs.tensors.budget import Meter, CostError
 from pargym.envs.tensors.classics import CLASSICS
 from pargym.envs.tensors.interpreter import translate
 from pargym.envs.tensors.operations import RunError
@@ -51,7 +51,7 @@ def compare(text):
     """Assert that both ways agree, and say what happened."""
     try:
         with warnings.catch_warnings(action="error"):
-            ours = translate(read_expression(f"return {text}", PUZZLE))(Budget(), SCOPE)
+            ours = translate(read_expression(f"return {text}", PUZZLE))(Meter(), SCOPE)
     except (RuleError, CostError):
         return "refused"
     except RunError as error:

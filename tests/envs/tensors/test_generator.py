@@ -54,7 +54,7 @@ def test_the_classic_puzzles_never_change():
 @pytest.mark.parametrize("name", KINDS)
 def test_every_steps_line_does_what_its_loops_do(name):
     pytest.importorskip("torch")
-    from pargym.envs.tensors.grader import first_failure
+    from pargym.envs.tensors.grader import examine
 
     kind = KINDS[name]
     shape = ("i",) if kind in VECTOR_KINDS else ("i", "i") if kind.square else ("i", "j")
@@ -69,7 +69,8 @@ def test_every_steps_line_does_what_its_loops_do(name):
                 continue
             puzzle = replace(finished(draft, 4), longest=5, has_rare_ties=False)
             if len(puzzle.line) < 80:
-                assert not first_failure(puzzle, read_expression(puzzle.line, puzzle)), puzzle.line
+                verdict = examine(puzzle, read_expression(puzzle.line, puzzle))
+                assert not verdict.failure, puzzle.line
                 checked += 1
     assert checked
 
@@ -85,7 +86,7 @@ def test_reference_lines_are_right_and_hidden(task_id):
 @pytest.mark.parametrize("task_id", ENV.generated_tasks)
 def test_no_puzzle_is_constant_or_returns_an_input(task_id):
     for task in sample(task_id)[::4]:
-        tests = cases(replace(task.instance, longest=17))
+        tests = list(cases(replace(task.instance, longest=17)))
         for name in task.instance.parameter_names:
             assert any(case.expected != case.arguments[name] for case in tests)
         assert len(set(re.findall(r"-?\d+", str([case.expected for case in tests])))) > 1

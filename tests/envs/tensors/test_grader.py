@@ -12,6 +12,7 @@ torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.filterwarnings("error")
 
 ENV = pargym.make("tensors")
+VECTORS = [*vectors("tensor-answers.jsonl"), *vectors("tensor-answers-2.jsonl")]
 
 RIGHT = [
     ("ones", "where(arange(i) >= 0, 1, 0)"),
@@ -126,7 +127,7 @@ def grade(task_id, expression):
     return ENV.grade(ENV.task(task_id), f"return {expression}")
 
 
-@pytest.mark.parametrize("row", vectors("tensor-answers.jsonl"), ids=lambda row: row["why"])
+@pytest.mark.parametrize("row", VECTORS, ids=lambda row: row["why"])
 def test_vectors(row):
     verdict = ENV.grade(ENV.task(row["task"], row["seed"]), row["answer"])
     assert (verdict.reward, verdict.valid) == (row["expect"], row["expect"] == 1)

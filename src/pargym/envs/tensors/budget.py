@@ -1,19 +1,16 @@
 """The limits on what an answer may cost. They count work, not time, so a verdict never varies."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 from math import prod
+from typing import NoReturn
 
-MAX_ELEMENTS = 100_000
-MAX_ELEMENTS_IN_A_TEST = 600_000
-"""In all the tensors that one test makes, which bounds its memory."""
 MAX_DIMENSIONS = 16
 MAX_ITEMS = 5_000
 """In a list or tuple, counting what is nested in it."""
 MAX_INTEGER_BITS = 4_096
-MAX_WORK = 5_000_000
-"""Elements computed, over all the tests that share one budget."""
 PRODUCTS_PER_ELEMENT = 8
 """This many of a matrix product's multiplications count as one element."""
 ELEMENTS_PER_ITEM = 50
@@ -24,37 +21,61 @@ class CostError(Exception):
     """The next operation would pass the limit that the message names."""
 
 
-class Budget:
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """The most elements that an answer may use."""
+
+    in_a_tensor: int
+    in_a_test: int
+    """In all the tensors that one test makes, which bounds its memory."""
+    work: int
+    """Computed in all the tests that share one meter."""
+
+
+ORDINARY = Allowance(in_a_tensor=100_000, in_a_test=600_000, work=5_000_000)
+"""At the sizes of the short tests, it has room for tensors of four dimensions."""
+ROOMY = Allowance(in_a_tensor=2_500_000, in_a_test=25_000_000, work=250_000_000)
+"""It has room for a cubic answer at size 131, and for a quadratic one at 1,500."""
+
+
+class Meter:
     """What an answer has used: elements in the present test, and work in all its tests."""
 
-    __slots__ = ("elements", "work")
+    __slots__ = ("allowance", "elements", "work")
 
-    def __init__(self) -> None:
+    def __init__(self, allowance: Allowance = ORDINARY) -> None:
+        self.allowance = allowance
         self.elements = self.work = 0
 
-    def for_next_test(self) -> "Budget":
-        """This budget, with the last test's tensors freed."""
+    def for_next_test(self) -> "Meter":
+        """This meter, with the last test's tensors freed."""
         self.elements = 0
         return self
 
     def spend(self, work: int) -> None:
         """Pay for work that leaves no tensor behind."""
         self.work += work
-        if self.work > MAX_WORK:
-            raise CostError(f"it computes more than {MAX_WORK:,} elements")
+        if self.work > self.allowance.work:
+            self._refuse()
 
     def admit_elements(self, elements: int) -> None:
         """Pay for elements that are about to be made."""
         self.elements += elements
-        if self.elements > MAX_ELEMENTS_IN_A_TEST:
-            raise CostError(f"it makes more than {MAX_ELEMENTS_IN_A_TEST:,} elements in one test")
-        self.spend(elements)
+        self.work += elements
+        if self.elements > self.allowance.in_a_test or self.work > self.allowance.work:
+            self._refuse()
 
     def admit_tensor(self, elements: int) -> None:
         """Pay for a tensor that is about to be made."""
-        if elements > MAX_ELEMENTS:
-            raise CostError(f"it needs a tensor of more than {MAX_ELEMENTS:,} elements")
+        if elements > self.allowance.in_a_tensor:
+            most = self.allowance.in_a_tensor
+            raise CostError(f"it needs a tensor of more than {most:,} elements")
         self.admit_elements(elements)
+
+    def _refuse(self) -> NoReturn:
+        if self.elements > self.allowance.in_a_test:
+            raise CostError(f"it makes more than {self.allowance.in_a_test:,} elements in one test")
+        raise CostError(f"it computes more than {self.allowance.work:,} elements")
 
     def admit_sequence(self, items: int) -> None:
         """Pay for a list or tuple that is about to be made."""
@@ -75,9 +96,9 @@ def admit_dimensions(count: int) -> None:
         raise CostError(f"it needs a tensor of more than {MAX_DIMENSIONS} dimensions")
 
 
-def extent(shape: Iterable[int]) -> int:
+def extent(shape: Sequence[int]) -> int:
     """A shape's elements, counting an empty dimension as 1, since a product can remove it."""
-    return prod(size or 1 for size in shape)
+    return prod(shape) or prod(size or 1 for size in shape)
 
 
 @lru_cache(maxsize=4096)

@@ -12,10 +12,10 @@ from pargym.core.task import Action, Task
 from pargym.envs.tensors.baseline import copy_spec
 from pargym.envs.tensors.classics import CLASSICS
 from pargym.envs.tensors.guessing import random_line
+from pargym.envs.tensors.judging import judge
 from pargym.envs.tensors.prompt import observation, prompt
 from pargym.envs.tensors.puzzle import Puzzle
 from pargym.envs.tensors.replies import find_code
-from pargym.envs.tensors.rules import RuleError, explain, read_expression
 
 _LEVELS = {f"generated-{level}": level for level in (1, 2, 3, 4)}
 
@@ -30,7 +30,7 @@ class Tensors(Environment[Puzzle, str]):
     ladders: ClassVar[Mapping[str, Sequence[str]]] = {"generated": generated_tasks}
     answer_type = str
     answer_field = "code"
-    requirements: ClassVar[Mapping[str, str]] = {"torch": "tensors"}
+    requirements: ClassVar[Mapping[str, str]] = {"torch": "tensors", "threadpoolctl": "tensors"}
 
     def build(self, task_id: str, seed: int) -> Task[Puzzle]:
         if task_id in CLASSICS:
@@ -43,18 +43,7 @@ class Tensors(Environment[Puzzle, str]):
 
     def judge(self, task: Task[Puzzle], answer: str) -> Grade:
         self.check_requirements()
-        try:
-            expression = read_expression(answer, task.instance)
-        except SyntaxError as error:
-            return Grade.invalid("syntax_error", explain(error))
-        except RuleError as error:
-            return Grade.invalid("broken_rule", explain(error))
-
-        from pargym.envs.tensors.grader import first_failure
-
-        if outcome := first_failure(task.instance, expression):
-            return Grade.invalid(outcome.failure, outcome.feedback(task.instance))
-        return Grade(valid=True, reward=1.0, feedback="Correct on every test.")
+        return judge(task, answer)
 
     def find_action(self, task: Task[Puzzle], segment: Segment) -> Action | None:
         code = find_code(segment)

@@ -1,109 +1,110 @@
 """Runs an allowed expression on a puzzle's tests, with PyTorch, up to the first that it fails."""
 
 import ast
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from threadpoolctl import ThreadpoolController
 
-from pargym.envs.tensors.budget import Budget, CostError, extent
-from pargym.envs.tensors.cases import Case, cases
-from pargym.envs.tensors.interpreter import translate
+from pargym.envs.tensors.aimed import aimed_trials, foreign_thresholds
+from pargym.envs.tensors.budget import ORDINARY, ROOMY, CostError, Meter
+from pargym.envs.tensors.cases import Case
+from pargym.envs.tensors.interpreter import Program, translate
 from pargym.envs.tensors.operations import CPU, RunError
 from pargym.envs.tensors.outcome import Outcome, Result
 from pargym.envs.tensors.puzzle import Puzzle
+from pargym.envs.tensors.trials import Trial, describe, fixed_trials
 
-TOLERANCE = 1e-5
-"""For floats, as a share of the largest endpoint."""
-_MOST_SHOWN = 2_000
-
-
-@dataclass(frozen=True)
-class _Test:
-    """A case as tensors. No allowed operation writes to a tensor, so answers can share them."""
-
-    arguments: dict[str, Any]
-    expected: Tensor
-    is_long: bool
-
-    def as_case(self) -> Case:
-        lists = {
-            name: value.tolist() if isinstance(value, Tensor) else value
-            for name, value in self.arguments.items()
-        }
-        return Case(lists, self.expected.tolist(), self.is_long)
+_LONGEST_REQUIRED = 67
+"""No cost excuses an answer from a fixed test up to this size, where any cubic answer has room."""
+_LONGEST_REQUIRED_SQUARE = 37
+"""The same for a square input, since an answer quadratic in its items is quartic in its size."""
+_LONGEST_ROOMY = 131
+"""Past this size only an answer with thresholds gets the roomy allowance, which takes time."""
 
 
-@lru_cache(maxsize=128)
-def _tests(puzzle: Puzzle) -> tuple[_Test, ...]:
-    dtype = torch.int64 if puzzle.dtype == "int64" else torch.float64
-    return tuple(
-        _Test(_tensors(case), torch.tensor(case.expected, dtype=dtype, device=CPU), case.is_long)
-        for case in cases(puzzle)
-    )
+class Verdict(NamedTuple):
+    """How many tests an answer passed in a row, and the one that it then failed, if any."""
+
+    passed: int
+    failure: Outcome | None = None
 
 
-def _tensors(case: Case) -> dict[str, Any]:
-    return {
-        name: torch.tensor(value, device=CPU) if isinstance(value, list) else value
-        for name, value in case.arguments.items()
-    }
+def examine(puzzle: Puzzle, expression: ast.expr) -> Verdict:
+    """Run the fixed tests from the smallest up, and then those aimed at the answer's constants."""
+    program, passed = translate(expression, puzzle.size_names), 0
+    with isolated():
+        try:
+            for trial, meter, is_required in _schedule(puzzle, expression):
+                if (failure := _run(puzzle, program, trial, meter)) is None:
+                    passed += 1
+                elif is_required or failure.failure != "too_costly":
+                    return Verdict(passed, failure)
+        except CostError as error:
+            return Verdict(passed, Outcome(None, "too_costly", message=str(error)))
+    return Verdict(passed)
 
 
-def first_failure(puzzle: Puzzle, expression: ast.expr) -> Outcome | None:
-    """The smallest test that an expression fails, if there is one."""
-    program = translate(expression)
-    shared = Budget()
-    with torch.inference_mode(), torch.autocast("cpu", enabled=False):
-        for test in _tests(puzzle):
-            budget = Budget() if test.is_long else shared.for_next_test()
-            try:
-                actual = program(budget, test.arguments)
-            except CostError as error:
-                if test.is_long:
-                    continue
-                return Outcome(test.as_case(), "too_costly", message=str(error))
-            except RunError as error:
-                return Outcome(test.as_case(), "runtime_error", message=str(error))
-            if failure := _mismatch(puzzle, test, actual):
-                result = _result(actual, test.expected.numel())
-                return Outcome(test.as_case(), failure, result, tolerance=_tolerance(puzzle, test))
-    return None
+def _schedule(puzzle: Puzzle, expression: ast.expr) -> Iterator[tuple[Trial, Meter, bool]]:
+    """Each test, with the meter that pays for it and whether the answer must afford it."""
+    trials, short = fixed_trials(puzzle), Meter()
+    long_plans = []
+    for plan in trials.plans:
+        if plan.is_long:
+            long_plans.append(plan)
+        else:
+            yield trials[plan], short.for_next_test(), True
+    found, long = foreign_thresholds(puzzle, expression), Meter(ROOMY)
+    is_square = any(len(set(each.shape)) < len(each.shape) for each in puzzle.parameters)
+    for plan in long_plans:
+        size = max(plan.lengths)
+        if size <= (_LONGEST_REQUIRED_SQUARE if is_square else _LONGEST_REQUIRED):
+            yield trials[plan], long.for_next_test(), True
+        else:
+            yield trials[plan], Meter(ROOMY if found or size <= _LONGEST_ROOMY else ORDINARY), False
+    for trial in aimed_trials(puzzle, found, long):
+        yield trial, long.for_next_test(), True
+
+
+def _run(puzzle: Puzzle, program: Program, trial: Trial, meter: Meter) -> Outcome | None:
+    try:
+        actual = program(meter, trial.arguments)
+    except CostError as error:
+        return Outcome(trial.as_case(), "too_costly", message=str(error))
+    except RunError as error:
+        return Outcome(trial.as_case(), "runtime_error", message=str(error))
+    failure = trial.mismatch(puzzle, actual)
+    return trial.wrong_result(puzzle, failure, actual) if failure else None
 
 
 def result_on(case: Case, expression: ast.expr) -> Result:
     """What an expression makes of a test that it is known to pass."""
+    with isolated():
+        arguments = {
+            name: torch.tensor(value, device=CPU) if isinstance(value, list) else value
+            for name, value in case.arguments.items()
+        }
+        return describe(translate(expression)(Meter(), arguments))
+
+
+@contextmanager
+def isolated() -> Iterator[None]:
+    """PyTorch without the host's gradients and autocast, and on the calling thread alone.
+
+    OpenMP's threads do not survive a fork: once a process has used them, its children hang when
+    they try to. `torch.set_num_threads` would change the host's other threads too.
+    """
     with torch.inference_mode(), torch.autocast("cpu", enabled=False):
-        return _result(translate(expression)(Budget(), _tensors(case)))
+        if torch.get_num_threads() == 1:
+            yield
+        else:
+            with _openmp().limit(limits=1):
+                yield
 
 
-def _mismatch(puzzle: Puzzle, test: _Test, actual: object) -> str | None:
-    if not isinstance(actual, Tensor):
-        return "not_a_tensor"
-    if puzzle.name == "sum" and actual.ndim == 0:
-        actual = actual[None]
-    if actual.shape != test.expected.shape:
-        return "wrong_shape"
-    if actual.dtype is not getattr(torch, puzzle.dtype):
-        return "wrong_dtype"
-    if puzzle.dtype == "int64":
-        return None if torch.equal(actual, test.expected) else "wrong_value"
-    error = float((actual - test.expected).abs().max())
-    return None if error <= _tolerance(puzzle, test) else "wrong_value"
-
-
-def _tolerance(puzzle: Puzzle, test: _Test) -> float:
-    if puzzle.dtype == "int64":
-        return 0.0
-    endpoints = [abs(int(each)) for each in test.arguments.values() if isinstance(each, Tensor)]
-    return TOLERANCE * max(1, *endpoints)
-
-
-def _result(actual: object, expected_elements: int = 0) -> Result:
-    if not isinstance(actual, Tensor):
-        return Result(f"Python {type(actual).__name__}")
-    is_small = actual.ndim <= 2 and extent(actual.shape) <= max(_MOST_SHOWN, expected_elements)
-    dtype = str(actual.dtype).removeprefix("torch.")
-    return Result(dtype, tuple(actual.shape), actual.tolist() if is_small else None)
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from pargym.envs.tensors.budget import (
-    Budget,
+    Meter,
     CostError,
     admit_dimensions,
     broadcast_extent,
@@ -20,19 +20,20 @@ _FAR = 2**31
 """A slice's bound that is past the end of any tensor here. PyTorch warns of far larger ones."""
 
 
-def subscript(budget: Budget, target: Any, key: Any) -> Any:
+def subscript(meter: Meter, target: Any, key: Any) -> Any:
     """`target[key]`."""
     if not isinstance(target, Tensor):
         return attempt(operator.getitem, target, key)
     if isinstance(key, Tensor) and key.dtype is torch.int64:  # The usual case, in short.
-        budget.admit_tensor(extent(key.shape + target.shape[1:]))
+        row = 1 if target.ndim == 1 else extent(target.shape[1:])
+        meter.admit_tensor(extent(key.shape) * row)
         admit_dimensions(key.ndim + target.ndim - 1)
         return attempt(operator.getitem, target, key)
     items = key if isinstance(key, tuple) or _reads_as_tuple(key) else (key,)
     admit_dimensions(len(items))
-    items = tuple([item if item is None else _prepared(budget, item) for item in items])
+    items = tuple([item if item is None else _prepared(meter, item) for item in items])
     if any(isinstance(item, Tensor | bool) for item in items):
-        _admit_gather(budget, target.shape, items)
+        _admit_gather(meter, target.shape, items)
     result = attempt(operator.getitem, target, items)
     admit_dimensions(result.ndim)
     return result
@@ -54,7 +55,7 @@ def _reads_as_tuple(key: Any) -> bool:
     )
 
 
-def _prepared(budget: Budget, item: Any) -> Any:
+def _prepared(meter: Meter, item: Any) -> Any:
     if isinstance(item, slice):
         if item.start is item.stop is item.step is None:
             return item
@@ -62,7 +63,7 @@ def _prepared(budget: Budget, item: Any) -> Any:
             raise CostError(f"it slices with a step of {_FAR:,} or more")
         return slice(_clamped(item.start), _clamped(item.stop), step)
     if isinstance(item, SEQUENCES):
-        budget.admit_sequence(count_items(item))
+        meter.admit_sequence(count_items(item))
         return attempt(_index_tensor, item)
     return item
 
@@ -78,7 +79,7 @@ def _index_tensor(items: Any) -> Tensor:
     return torch.tensor(items, dtype=torch.int64, device=CPU)
 
 
-def _admit_gather(budget: Budget, shape: torch.Size, items: tuple[Any, ...]) -> None:
+def _admit_gather(meter: Meter, shape: torch.Size, items: tuple[Any, ...]) -> None:
     """The result has the indices' broadcast shape, times what is left of the other dimensions."""
     spans = [_span(item) for item in items]
     index_shapes: list[tuple[int, ...]] = []
@@ -91,13 +92,13 @@ def _admit_gather(budget: Budget, shape: torch.Size, items: tuple[Any, ...]) -> 
             rest *= len(range(shape[axis])[item.start : item.stop : item.step or 1]) or 1
         elif isinstance(item, Tensor) and item.dtype is torch.bool:
             chosen = int(item.count_nonzero())
-            budget.admit_tensor(chosen * span)  # A mask becomes one index for each dimension.
-            budget.spend(item.numel())
+            meter.admit_tensor(chosen * span)  # A mask becomes one index for each dimension.
+            meter.spend(item.numel())
             index_shapes.append((chosen,))
         elif isinstance(item, Tensor):
             index_shapes.append(item.shape)
         axis += span
-    budget.admit_tensor(broadcast_extent(*index_shapes) * rest * extent(shape[axis:]))
+    meter.admit_tensor(broadcast_extent(*index_shapes) * rest * extent(shape[axis:]))
 
 
 def _span(item: Any) -> int:

@@ -1,4 +1,4 @@
-"""Every line that is one small edit away from a right one, to show that the tests are strong."""
+"""Every line that is one small edit away from a right one: the near misses."""
 
 import ast
 import copy
@@ -19,11 +19,16 @@ _HELPER_SWAPS = (("arange", "ones"), ("eye", "triu"), ("flip", "roll", "diff"), 
 
 def mutants(puzzle: Puzzle) -> list[str]:
     """The mutants of a puzzle's reference line that are short enough to be run."""
-    tree = read_expression(puzzle.line, puzzle)
-    lines = (f"return {ast.unparse(each).replace(' ', '')}" for each in _edited(tree, puzzle))
+    lines = (f"return {ast.unparse(each).replace(' ', '')}" for each in mutant_trees(puzzle))
     original = puzzle.line.replace(" ", "")
     unique = dict.fromkeys(line for line in lines if line.replace(" ", "") != original)
     return [line for line in unique if len(line) <= MAX_LINE]
+
+
+def mutant_trees(puzzle: Puzzle) -> Iterator[ast.expr]:
+    """The same as syntax trees, with any repeats and whatever their length."""
+    edited = _edited(read_expression(puzzle.line, puzzle), puzzle)
+    return (tree for tree in edited if isinstance(tree, ast.expr))
 
 
 def _edited(node: ast.AST, puzzle: Puzzle) -> Iterator[ast.AST]:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from pargym.envs.tensors.budget import (
     PRODUCTS_PER_ELEMENT,
-    Budget,
+    Meter,
     admit_integer,
     broadcast_extent,
     count_items,
@@ -21,6 +22,7 @@ SEQUENCES = (list, tuple)
 CPU = torch.device("cpu")
 
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
+_PLAIN = frozenset((operator.add, operator.sub, operator.mul, *_COMPARISONS))
 _LOWEST = -(2**63)
 
 
@@ -39,39 +41,47 @@ def attempt(function: Callable[..., Any], *arguments: Any) -> Any:
         raise RunError(f"{type(e).__name__}: {message:.200}") from None
 
 
-def arange(budget: Budget, n: Any) -> Tensor:
+def arange(meter: Meter, n: Any) -> Tensor:
     """The helper `arange`."""
     count = max(0, n if type(n) is int else attempt(operator.index, n))
-    budget.admit_tensor(count)
+    meter.admit_tensor(count)
     return torch.arange(count, dtype=torch.int64, device=CPU)
 
 
-def where(budget: Budget, q: Any, a: Any, b: Any) -> Any:
+def where(meter: Meter, q: Any, a: Any, b: Any) -> Any:
     """The helper `where`, which is arithmetic."""
-    chosen = binary(budget, operator.mul, q, a)
+    chosen = binary(meter, operator.mul, q, a)
     # Inverting a Python bool warns from 3.12 on.
-    inverse = unary(budget, operator.invert, int(q) if isinstance(q, bool) else q)
-    return binary(budget, operator.add, chosen, binary(budget, operator.mul, inverse, b))
+    inverse = unary(meter, operator.invert, int(q) if isinstance(q, bool) else q)
+    return binary(meter, operator.add, chosen, binary(meter, operator.mul, inverse, b))
 
 
-def unary(budget: Budget, function: Callable[[Any], Any], operand: Any) -> Any:
+def unary(meter: Meter, function: Callable[[Any], Any], operand: Any) -> Any:
     """A sign, or the inversion in `where`."""
     if isinstance(operand, Tensor):
-        budget.admit_elements(operand.numel())
+        meter.admit_elements(operand.numel())
     return attempt(function, operand)
 
 
-def binary(budget: Budget, function: Operator, left: Any, right: Any) -> Any:
+def binary(meter: Meter, function: Operator, left: Any, right: Any) -> Any:
     """Arithmetic other than `@`, or a comparison."""
+    if function in _PLAIN:  # The usual cases, in short.
+        if type(left) is Tensor:
+            if type(right) is int or (type(right) is Tensor and left.shape == right.shape):
+                meter.admit_elements(left.numel())
+                return attempt(function, left, right)
+        elif type(left) is int and type(right) is Tensor:
+            meter.admit_elements(right.numel())
+            return attempt(function, left, right)
     if isinstance(left, SEQUENCES) or isinstance(right, SEQUENCES):
-        return _on_sequences(budget, function, left, right)
+        return _on_sequences(meter, function, left, right)
     if isinstance(left, Tensor):
         if isinstance(right, Tensor) and left.shape != right.shape:
-            budget.admit_tensor(broadcast_extent(left.shape, right.shape))
+            meter.admit_tensor(broadcast_extent(left.shape, right.shape))
         else:
-            budget.admit_elements(left.numel())
+            meter.admit_elements(left.numel())
     elif isinstance(right, Tensor):
-        budget.admit_elements(right.numel())
+        meter.admit_elements(right.numel())
     else:
         _admit_numbers(function, left, right)
         return attempt(function, left, right)
@@ -116,51 +126,56 @@ def _holds(value: Any, number: int) -> bool:
     return isinstance(value, int) and (value - number) % 2**64 == 0  # PyTorch wraps 2^63 and up.
 
 
-def _on_sequences(budget: Budget, function: Operator, left: Any, right: Any) -> Any:
+def _on_sequences(meter: Meter, function: Operator, left: Any, right: Any) -> Any:
     both = isinstance(left, SEQUENCES) and isinstance(right, SEQUENCES)
     if function is operator.mul and not both:
         sequence, times = (left, right) if isinstance(left, SEQUENCES) else (right, left)
-        budget.admit_sequence(count_items(sequence) * max(0, attempt(operator.index, times)))
+        meter.admit_sequence(count_items(sequence) * max(0, attempt(operator.index, times)))
     elif function is operator.add:
-        budget.admit_sequence(count_items(left) + count_items(right))
+        meter.admit_sequence(count_items(left) + count_items(right))
     elif function in _COMPARISONS and both and isinstance(left, list) == isinstance(right, list):
-        return _compare_sequences(budget, function, left, right)
+        return _compare_sequences(meter, function, left, right)
     return attempt(function, left, right)
 
 
-def _compare_sequences(budget: Budget, function: Operator, left: Any, right: Any) -> Any:
+def _compare_sequences(meter: Meter, function: Operator, left: Any, right: Any) -> Any:
     """Python's own comparison would broadcast the tensors inside without asking the budget."""
-    budget.admit_sequence(min(len(left), len(right)))
+    meter.admit_sequence(min(len(left), len(right)))
     is_equality = function is operator.eq or function is operator.ne
     if not (is_equality and isinstance(left, list) and len(left) != len(right)):
         for ours, theirs in zip(left, right, strict=False):
-            if ours is not theirs and not attempt(bool, binary(budget, operator.eq, ours, theirs)):
+            if ours is not theirs and not attempt(bool, binary(meter, operator.eq, ours, theirs)):
                 if is_equality:
                     return function is operator.ne
-                return binary(budget, function, ours, theirs)
+                return binary(meter, function, ours, theirs)
     return function(len(left), len(right))
 
 
-def matmul(budget: Budget, left: Any, right: Any) -> Any:
+def matmul(meter: Meter, left: Any, right: Any) -> Any:
     """The operator `@`."""
     if isinstance(left, Tensor) and isinstance(right, Tensor) and left.ndim and right.ndim:
-        _admit_product(budget, tuple(left.shape), tuple(right.shape))
+        copied, made, work = _price_of_product(left.shape, right.shape)
+        if copied:
+            meter.admit_tensor(copied)
+        meter.admit_tensor(made)
+        meter.spend(work)
         if left.dtype is right.dtype is torch.float32:
             # The host may have allowed float32 products to be rounded to bfloat16.
             return attempt(operator.matmul, left.double(), right.double()).float()
     return attempt(operator.matmul, left, right)
 
 
-def _admit_product(budget: Budget, left: tuple[int, ...], right: tuple[int, ...]) -> None:
+@lru_cache(maxsize=4096)
+def _price_of_product(left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, int, int]:
+    """The elements copied, the elements made, and the work of the multiplications."""
     rows, inner = left[-2:] if len(left) > 1 else (1, left[0])
     their_inner, columns = right[-2:] if len(right) > 1 else (right[0], 1)
     if inner != their_inner:
-        return
+        return 0, 0, 0
     if len(right) > 2:  # Both sides may be copied once for each matrix of the batch.
         batch = broadcast_extent(left[:-2], right[:-2])
-        budget.admit_tensor(batch * extent((inner, max(rows, columns))))
+        copied = batch * extent((inner, max(rows, columns)))
     else:
-        batch = extent(left[:-2])
-    elements = batch * (rows or 1) * (columns or 1)
-    budget.admit_tensor(elements)
-    budget.spend(elements * inner // PRODUCTS_PER_ELEMENT)
+        batch, copied = extent(left[:-2]), 0
+    made = batch * (rows or 1) * (columns or 1)
+    return copied, made, made * inner // PRODUCTS_PER_ELEMENT

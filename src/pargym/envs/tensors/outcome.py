@@ -46,7 +46,8 @@ class Result:
 class Outcome:
     """A test and how it failed, with the answer's result or the reason that it has none."""
 
-    case: Case
+    case: Case | None
+    """None where the test was too large to make."""
     failure: str
     actual: Result | None = None
     message: str = ""
@@ -60,6 +61,8 @@ class Outcome:
 
     def feedback(self, puzzle: Puzzle) -> str:
         """The input, the expected result and the actual one."""
+        if self.case is None:
+            return self.headline
         given = ", ".join(f"{name} = {show(value)}" for name, value in self.case.arguments.items())
         expected = expected_result(puzzle, self.case)
         lines = [
@@ -71,11 +74,15 @@ class Outcome:
             lines.append(f"Actual: {self.actual.kind}")
         elif self.actual:
             lines.append(f"Actual: {show(self.actual.values)} ({self.actual.kind})")
-            if self.failure == "wrong_value" and "in all" in lines[-1]:
+            if self.failure == "wrong_value" and _is_cut_short(self.actual):
                 place = largest_difference(expected.values, self.actual.values)
                 due, got = (reduce(getitem, place, each.values) for each in (expected, self.actual))
                 lines.append(f"At {place}, expected {show(due)} and got {show(got)}.")
         return "\n".join(lines)
+
+
+def _is_cut_short(result: Result) -> bool:
+    return max(result.shape or (0,)) > LONGEST_SHORT_TEST
 
 
 def expected_result(puzzle: Puzzle, case: Case) -> Result:

@@ -75,3 +75,21 @@ def _helper_source(names: tuple[str, ...]) -> str:
     helpers = [CLASSICS[name] for name in names]
     lines = [f"def {each.name}({', '.join(each.parameter_names)}): {each.line}" for each in helpers]
     return "\n".join([_BUILT_IN, *lines])
+
+
+def brief_prompt(puzzle: Puzzle) -> str:
+    """For a model that knows the rules: the last helper that it may call, and the spec.
+
+    The spec is headed by the puzzle's own `def`, with each tensor's dtype and shape.
+    """
+    typed = [
+        f"{each.name}: {'bool' if each.kind == 'mask' else 'int'}[{', '.join(each.shape)}]"
+        if each.shape
+        else each.name
+        for each in puzzle.parameters
+    ]
+    loops = puzzle.spec.partition("\n")[2]
+    return f"""\
+Rewrite as one `return` line on tensors, with the helpers up to `{puzzle.callable_names[-1]}`.
+def {puzzle.name}({", ".join(typed)}):
+{loops}"""

@@ -71,6 +71,11 @@ class Puzzle:
         return tuple(parameter.name for parameter in self.parameters)
 
     @cached_property
+    def size_names(self) -> tuple[str, ...]:
+        """The names of the parameters that are Python ints."""
+        return tuple(each.name for each in self.parameters if each.kind == "size")
+
+    @cached_property
     def callable_names(self) -> tuple[str, ...]:
         """Every function that an answer may call."""
         return ("arange", "where", *self.helpers)
@@ -88,6 +93,9 @@ class Puzzle:
         listed = ", ".join(f"{each.name}: {each.annotation}" for each in self.parameters)
         result = tensor_type(self.shape, "float" if self.dtype == "float32" else "")
         return f"def {self.name}({listed}) -> {result}:"
+
+    def __hash__(self) -> int:
+        return hash(self.spec)  # Several caches are keyed by puzzle, and text keeps its hash.
 
     def load_spec(self) -> Callable[..., Any]:
         """The spec as a function on lists, so that the loops shown are the loops that judge."""

@@ -64,7 +64,8 @@ class _Grid:
 def draw(puzzle: Puzzle, answer: object) -> str:
     """The smallest test that an answer fails or, where there is none to show, an example."""
     outcome, note = _judged(puzzle, answer)
-    expected, actual = expected_result(puzzle, outcome.case), outcome.actual
+    case = outcome.case or example(puzzle)
+    expected, actual = expected_result(puzzle, case), outcome.actual
     rival, corner, tolerance = None, (0, 0), 0.0
     if actual and outcome.failure == "wrong_value":
         rival, tolerance = actual, outcome.tolerance
@@ -75,7 +76,7 @@ def draw(puzzle: Puzzle, answer: object) -> str:
         note=note,
         is_right=not outcome.failure,
         sides={
-            "Input": [_input(name, value) for name, value in outcome.case.arguments.items()],
+            "Input": [_input(name, value) for name, value in case.arguments.items()],
             "Expected": [_grid("", expected, rival, corner, tolerance)],
             "Actual": [
                 _grid("", actual, rival and expected, corner, tolerance) if actual else missing
@@ -85,7 +86,8 @@ def draw(puzzle: Puzzle, answer: object) -> str:
 
 
 def _judged(puzzle: Puzzle, answer: object) -> tuple[Outcome, str]:
-    not_run = Outcome(example(puzzle), "not_run")
+    shown = example(puzzle)
+    not_run = Outcome(shown, "not_run")
     if not isinstance(answer, str):
         return not_run, "No line of code was given."
     try:
@@ -96,11 +98,11 @@ def _judged(puzzle: Puzzle, answer: object) -> tuple[Outcome, str]:
     except MissingExtraError:
         return not_run, "The line was not run here, since PyTorch is not installed."
 
-    from pargym.envs.tensors.grader import first_failure, result_on
+    from pargym.envs.tensors.grader import examine, result_on
 
-    if failed := first_failure(puzzle, expression):
+    if failed := examine(puzzle, expression).failure:
         return failed, failed.headline
-    passed = Outcome(not_run.case, "", result_on(not_run.case, expression))
+    passed = Outcome(shown, "", result_on(shown, expression))
     return passed, "Correct on every test. This is one of them."
 
 

@@ -1,0 +1,101 @@
+"""How near a wrong line comes to a right one, judged by its results and never by its text.
+
+So padding a line changes nothing, and an answer cannot gain by looking like the puzzle's own.
+"""
+
+import ast
+from functools import cached_property, lru_cache
+from statistics import fmean
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from pargym.envs.tensors.budget import CostError, Meter
+from pargym.envs.tensors.grader import isolated
+from pargym.envs.tensors.interpreter import translate
+from pargym.envs.tensors.mutants import mutant_trees
+from pargym.envs.tensors.operations import RunError
+from pargym.envs.tensors.puzzle import Puzzle
+from pargym.envs.tensors.trials import Trial, fixed_trials
+
+FOR_THE_SHAPE = 0.1
+FOR_THE_VALUES = 0.6
+ONE_SLIP = 0.5
+"""The share of the values' worth that goes to the results of a line one edit from the right one."""
+
+_TRIALS = 6
+_STYLES = ("small", "spread", "sparse")
+
+_Items = tuple[Any, ...] | None
+"""A result's items in one row, or None if it has none or has the wrong shape."""
+_Results = tuple[_Items, ...]
+
+
+def closeness(puzzle: Puzzle, expression: ast.expr) -> float:
+    """From 0 to 0.7, so that the nearest miss stays well below a right answer."""
+    with isolated():
+        yardstick = _yardstick(puzzle)
+        results = yardstick.results(expression)
+        values = yardstick.progress(results)
+        if values < ONE_SLIP and any(results) and yardstick.is_one_slip(results):
+            values = ONE_SLIP
+    return FOR_THE_SHAPE * fmean(map(bool, results)) + FOR_THE_VALUES * values
+
+
+class _Yardstick:
+    """A few of a puzzle's short tests, and what answers that take no solving make of them."""
+
+    def __init__(self, puzzle: Puzzle) -> None:
+        fixed = fixed_trials(puzzle)
+        plans = [plan for plan in fixed.plans if not plan.is_long and plan.style in _STYLES]
+        self._puzzle = puzzle
+        self._trials = [fixed[plan] for plan in plans[-_TRIALS:]]
+        self._expected = [_flat(trial.expected) for trial in self._trials]
+        self._lazy = {self.results(ast.Name(name)) for name in puzzle.parameter_names}
+        self._lazy |= {tuple((n,) * len(due) for due in self._expected) for n in (0, 1)}
+        # For `ones`, a constant is no lazy answer but the right one.
+        self._best_lazy = max(share for share in map(self._agreement, self._lazy) if share < 1)
+
+    def results(self, expression: ast.expr) -> _Results:
+        program, meter = translate(expression), Meter()
+        found = []
+        for trial in self._trials:
+            try:
+                found.append(_items(program(meter.for_next_test(), trial.arguments), trial))
+            except (CostError, RunError):
+                found.append(None)
+        return tuple(found)
+
+    def progress(self, results: _Results) -> float:
+        """The share of right items, on a scale from the best lazy answer's to all of them."""
+        return max(0.0, (self._agreement(results) - self._best_lazy) / (1 - self._best_lazy))
+
+    def is_one_slip(self, results: _Results) -> bool:
+        return results not in self._lazy and results in self._slips
+
+    @cached_property
+    def _slips(self) -> set[_Results]:
+        return {self.results(tree) for tree in mutant_trees(self._puzzle)}
+
+    def _agreement(self, results: _Results) -> float:
+        shares = []
+        for trial, got, due in zip(self._trials, results, self._expected, strict=True):
+            slack = trial.tolerance(self._puzzle)
+            pairs = zip(got or (), due, strict=False)
+            shares.append(sum(abs(ours - theirs) <= slack for ours, theirs in pairs) / len(due))
+        return fmean(shares)
+
+
+_yardstick = lru_cache(maxsize=128)(_Yardstick)
+
+
+def _items(actual: object, trial: Trial) -> _Items:
+    """A wrong dtype is overlooked: a mask that lacks only `1 *` is a near miss."""
+    if isinstance(actual, Tensor) and torch.atleast_1d(actual).shape == trial.shape:
+        return tuple(actual.flatten().tolist())
+    return None
+
+
+def _flat(rows: list[Any]) -> list[Any]:
+    return [item for row in rows for item in row] if isinstance(rows[0], list) else rows
