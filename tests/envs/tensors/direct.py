@@ -4,7 +4,7 @@ import warnings
 
 import torch
 
-from pargym.envs.tensors.budget import Meter, CostError
+from pargym.envs.tensors.budget import CostError, Meter
 from pargym.envs.tensors.classics import CLASSICS
 from pargym.envs.tensors.interpreter import translate
 from pargym.envs.tensors.operations import RunError

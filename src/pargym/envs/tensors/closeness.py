@@ -21,7 +21,7 @@ from pargym.envs.tensors.trials import Trial, fixed_trials
 
 FOR_THE_SHAPE = 0.1
 FOR_THE_VALUES = 0.6
-ONE_SLIP = 0.5
+ONE_SLIP = 0.7
 """The share of the values' worth that goes to the results of a line one edit from the right one."""
 
 _TRIALS = 6

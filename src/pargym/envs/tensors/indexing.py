@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from pargym.envs.tensors.budget import (
-    Meter,
     CostError,
+    Meter,
     admit_dimensions,
     broadcast_extent,
     count_items,
