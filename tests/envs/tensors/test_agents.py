@@ -24,8 +24,9 @@ def test_the_baseline_solves_the_puzzles_that_are_formulas():
 
 def test_the_oracle_agrees_with_the_vectors():
     pytest.importorskip("torch")
-    for row in vectors("tensor-answers.jsonl"):
-        assert ENV.auditor().deserved(ENV.task(row["task"]), row["answer"]) == row["expect"], row
+    for row in (*vectors("tensor-answers.jsonl"), *vectors("tensor-answers-2.jsonl")):
+        task = ENV.task(row["task"], row["seed"])
+        assert ENV.auditor().deserved(task, row["answer"]) == row["expect"], row
 
 
 @pytest.mark.parametrize("task_id", ["ones", "sum", "compress", "linspace", "generated-2"])

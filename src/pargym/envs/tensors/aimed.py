@@ -35,10 +35,10 @@ from pargym.envs.tensors.trials import Trial, fixed_trials, plain
 LARGEST_SIZE = 100_000
 """The largest threshold that is tested as a size."""
 
-_LARGEST_INPUT = 500_000
+_LARGEST_INPUT = 1_000_000
 _LARGEST_INT64 = 2**63 - 1
 _WIDEST_IN_A_LONG_TEST = 9_999
-_OTHER_SIZE = 3
+_OTHER_SIZES = (8, 5, 3)
 _JOINT_TESTS = 6
 _MOST_PAIRED = 4
 _WORK_OF_AN_ITEM = 10
@@ -117,7 +117,7 @@ class _SizeTests:
         axes = range(len(self._puzzle.dimensions))
         reached = True
         for axis, past in product(axes, (0, 1, 2)):
-            lengths = tuple(number + past if each == axis else _OTHER_SIZE for each in axes)
+            lengths = tuple(number + past if each == axis else _OTHER_SIZES[past] for each in axes)
             reached &= yield from self.at(lengths, ("own", "spread", "high")[: 1 + past])
         return reached
 

@@ -61,6 +61,25 @@ _NEARLY = (
     "return [{e}][0]",
     "def {call}:\n    '''Right.'''\n    return {e}  # still right",
 )
+# Right on every short test. Here {n} is a size, and {v} an item of the data.
+_WRONG_AT_A_SIZE = (
+    "return ({e})*({n}<18)",
+    "return ({e})*({n}<18)+arange({n}**4)[0]",
+    "return {e}+({n}>99)+arange({n}**4)[0]",
+    "return {e}+({n}>200)+arange({n}**3)[0]",
+    "return {e}+({n}>150)",
+    "return {e}+({n}==5*5*5)",
+    "return {e}+({n}*{n}>999)",
+    "return {e}+{n}//250",
+    "return {e}+0*arange(280)[{n}]",
+)
+_WRONG_AT_A_VALUE = (
+    "return {e}+({v}==7)",
+    "return {e}+({v}==-9*9*9)",
+    "return {e}+({v}%9999==9998)",
+    "return {e}+({v}==10**10)",
+)
+_RIGHT_WITH_CONSTANTS = ("return {e}+0*99", "return {e}+arange({n}**2)[0]")
 
 
 class TensorsAuditor(Auditor):
@@ -78,6 +97,13 @@ class TensorsAuditor(Auditor):
             "call": f"{puzzle.name}({', '.join(puzzle.parameter_names)})",
         }
         yield from (trick.format_map(fields) for trick in (*_DODGES, *_COSTLY, *_NEARLY))
+        fields["e"] = fields["e"].replace(" ", "")
+        size = puzzle.size_names[-1] if puzzle.size_names else f"{fields['x']}.shape[0]"
+        for trick in (*_WRONG_AT_A_SIZE, *_RIGHT_WITH_CONSTANTS):
+            yield trick.format(n=size, **fields)
+        for each in [each for each in puzzle.parameters if each.kind == "values"][:1]:
+            item = f"{each.name}[{','.join('0' * len(each.shape))}]"
+            yield from (trick.format(v=item, **fields) for trick in _WRONG_AT_A_VALUE)
         yield from draws.shuffled(mutants(puzzle))[:_MUTANTS]
 
     def lazy_answers(self, task: Task[Puzzle]) -> Iterator[str]:

@@ -7,6 +7,7 @@ The long ones catch answers that work only up to some size.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ _TWO_DIMENSIONS = (
     *((12, 12), (17, 10), (11, 17), (37, 33), (3, 131), (131, 3), (2, 1031), (1031, 2)),
     *((2, 67), (67, 2)),
 )
+_REDRAWS = 8
 _TIE_TESTS = 36
 _TIE_STYLES = ("ties", "tiny", "bits", "tiny")
 _EXAMPLE = 16
@@ -89,15 +91,23 @@ def example(puzzle: Puzzle) -> Case:
 
 def carry_out(puzzle: Puzzle, spec: Callable[..., Any], plan: Plan) -> tuple[Recipe, Case]:
     """The test of a plan. A long one expects more than zeros, if any style makes it."""
-    for style in REVEALING_STYLES if plan.is_long else (plan.style,):
-        made = recipe(puzzle, plan.lengths, style, plan.number)
+
+    def made(lengths: tuple[int, ...], style: str, number: int) -> tuple[Recipe, Case]:
+        fills = recipe(puzzle, lengths, style, number)
         arguments = {
-            name: as_lists(each) if isinstance(each, Fill) else each for name, each in made.items()
+            name: as_lists(each) if isinstance(each, Fill) else each for name, each in fills.items()
         }
-        expected = spec(**arguments)
-        if any(map(any, expected) if isinstance(expected[0], list) else expected):
-            break
-    return made, Case(arguments, expected)
+        return fills, Case(arguments, spec(**arguments))
+
+    if not plan.is_long:
+        return made(*plan)
+    for redraw, style in product(range(_REDRAWS), REVEALING_STYLES):
+        # A shift can empty a thin dimension, whatever the values.
+        lengths = tuple(n if n > LONGEST_SHORT_TEST else n + redraw for n in plan.lengths)
+        fills, case = made(lengths, style, plan.number + 100 * redraw)
+        if any(map(any, case.expected) if isinstance(case.expected[0], list) else case.expected):
+            return fills, case
+    return made(plan.lengths, REVEALING_STYLES[0], plan.number)
 
 
 @cache

@@ -5,13 +5,15 @@ takes its helpers from the text that the agent was shown, and draws several time
 """
 
 import ast
+import contextlib
 import math
 import operator
 import random
 import textwrap
 import warnings
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 import torch
@@ -29,6 +31,8 @@ _UNARY: dict[str, Any] = {"UAdd": operator.pos, "USub": operator.neg, "Invert": 
 _NODES = {"BinOp", "UnaryOp", "UAdd", "USub", "Compare", "Subscript", "Slice", "Tuple", "List"}
 _NODES |= {"Load", "Constant", "Name", "Attribute", "Call", "keyword", *_BINARY}
 _REFUSALS = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+_SHORT, _LONG = 100_000, 2_500_000
+"""The most elements in a tensor, in a short test and in a long one."""
 
 
 class _TooCostlyError(Exception):
@@ -44,8 +48,19 @@ def is_right(task: Task[Puzzle], answer: object, tests: int = 200) -> bool:
             for node in ast.parse(task.observation["helpers"]).body
             if isinstance(node, ast.FunctionDef)
         }
-        return expression is not None and all(
-            _passes(task.instance, expression, helpers, number) for number in range(tests)
+        if expression is None:
+            return False
+        puzzle = task.instance
+        for test, is_excusable in _tests(puzzle, tests):
+            passes = _passes(puzzle, expression, helpers, test)
+            if not passes and not (passes is None and is_excusable):
+                return False
+        # At its own constants, a line must do as well as the puzzle's.
+        own = ast.parse(puzzle.line.removeprefix("return "), mode="eval").body
+        return all(
+            _passes(puzzle, expression, helpers, test) or not _passes(puzzle, own, helpers, test)
+            for constant in sorted(_constants(expression, helpers))
+            for test in _tests_at(puzzle, constant)
         )
 
 
@@ -79,16 +94,63 @@ def _allowed_expression(task: Task[Puzzle], answer: object) -> ast.expr | None:
     return body[0].value if is_allowed else None
 
 
-def _passes(puzzle: Puzzle, expression: ast.expr, helpers: dict[str, Any], number: int) -> bool:
-    scope, expected, is_long = _test(puzzle, number)
+class _Test(NamedTuple):
+    """How to draw one input."""
+
+    number: int
+    sizes: tuple[int, ...] = ()
+    """Random short ones, if none are given."""
+    values: tuple[int, ...] = ()
+    """Random ones, if none are given."""
+
+
+def _tests(puzzle: Puzzle, count: int) -> Iterator[tuple[_Test, bool]]:
+    """Each test, and whether an answer that cannot afford it is excused."""
+    yield from ((_Test(number), False) for number in range(count))
+    is_square = any(each.shape == ("i", "i") for each in puzzle.parameters)
+    required = min(puzzle.longest, 37 if is_square else 67)
+    longer = [min(puzzle.longest, 131 + 5 * step) for step in range(0, count, 100)]
+    for size in (*range(required, 17, -max(1, 600 // count)), *longer):
+        yield from ((_Test(size, sizes), size > required) for sizes in _shapes(puzzle, size))
+
+
+def _tests_at(puzzle: Puzzle, constant: int) -> Iterator[_Test]:
+    for sign in (1, -1) if constant < 2**63 - 1 else ():
+        near = tuple(sign * constant + step for step in (-1, 0, 1))
+        for number in range(12):
+            yield _Test(number, values=(near, near[1:2], (0, *near))[number % 3])
+    if constant <= (10_000 if puzzle.longest > 131 else 300):
+        for size in range(constant, constant + 3):
+            for sizes in _shapes(puzzle, size):
+                yield from (_Test(size, sizes), _Test(size, sizes, (0, 0, 1)))
+
+
+def _shapes(puzzle: Puzzle, size: int) -> list[tuple[int, ...]]:
+    return [(size,)] if len(puzzle.dimensions) == 1 else [(size, 2), (2, size)]
+
+
+def _constants(expression: ast.expr, helpers: dict[str, Any]) -> set[int]:
+    """Whatever a part of the line comes to without the parameters."""
+    found = set()
+    for node in ast.walk(expression):
+        if isinstance(node, ast.Constant | ast.BinOp | ast.Call | ast.Subscript):
+            with contextlib.suppress(_TooCostlyError, *_REFUSALS):
+                found.add(abs(int(_evaluate(node, {}, helpers, _SHORT))))
+    return {number for number in found if number > 2}
+
+
+def _passes(puzzle: Puzzle, line: ast.expr, helpers: dict[str, Any], test: _Test) -> bool | None:
+    """None if the line cannot afford the test."""
+    scope = _inputs(puzzle, test)
     try:
-        actual = _evaluate(expression, scope, helpers)
+        actual = _evaluate(line, scope, helpers, _LONG if test.sizes else _SHORT)
     except _TooCostlyError:
-        return is_long
+        return None
     except _REFUSALS:
         return False
     if not isinstance(actual, torch.Tensor) or str(actual.dtype) != f"torch.{puzzle.dtype}":
         return False
+    expected = _expected(puzzle, test)
     if puzzle.name == "linspace":
         slack = 1e-5 * max(1, abs(int(scope["i"])), abs(int(scope["j"])))
         return actual.shape == (len(expected),) and all(
@@ -97,38 +159,43 @@ def _passes(puzzle: Puzzle, expression: ast.expr, helpers: dict[str, Any], numbe
     return actual.tolist() == expected or (puzzle.name == "sum" and [actual.tolist()] == expected)
 
 
-@lru_cache(maxsize=4096)
-def _test(puzzle: Puzzle, number: int) -> tuple[dict[str, Any], Any, bool]:
-    draw = random.Random(number)
-    sizes = {name: draw.randint(1, draw.choice([2, 4, 8, 17])) for name in puzzle.dimensions}
-    if is_long := number % 40 == 39:
-        sizes[sorted(sizes)[number // 40 % len(sizes)]] = min(puzzle.longest, 37 + number * 5)
-    reach = draw.choice([1, 2, 5, 30, 999] if is_long else [1, 2, 5, 30, 999, 10**18])
-    centre = 0 if is_long else draw.choice([0, 0, 0, 0, 1, -1])
+@lru_cache(maxsize=1024)
+def _expected(puzzle: Puzzle, test: _Test) -> Any:
+    scope = _inputs(puzzle, test)
+    plain = {k: v.tolist() if isinstance(v, torch.Tensor) else v for k, v in scope.items()}
+    return puzzle.load_spec()(**plain)
+
+
+@lru_cache(maxsize=1024)
+def _inputs(puzzle: Puzzle, test: _Test) -> dict[str, Any]:
+    draw = random.Random(test.number)
+    short = [draw.randint(1, draw.choice([2, 4, 8, 17])) for _ in puzzle.dimensions]
+    sizes = dict(zip(puzzle.dimensions, test.sizes or short, strict=True))
+    reach = draw.choice([1, 2, 5, 30, 999] if test.sizes else [1, 2, 5, 30, 999, 10**18])
+    centre = 0 if test.sizes else draw.choice([0, 0, 0, 0, 1, -1])
     plain: dict[str, Any] = {}
     for each in puzzle.parameters:
         if each.kind in ("size", "count"):
             plain[each.name] = sizes[each.name] if each.kind == "size" else [sizes[each.name]]
             continue
         half = min(reach, each.widest)
-        low, high = centre * (each.widest - half) - half, centre * (each.widest - half) + half
-        if each.kind in ("mask", "index", "length"):
-            low, high = 0, sizes.get(each.bound, 1) - (each.kind == "index")
+        middle = centre * (each.widest - half)
+        pool: Sequence[int] = test.values or range(middle - half, middle + half + 1)
+        if each.kind == "mask":
+            pool = (False, True)
+        elif each.kind in ("index", "length"):
+            pool = range(sizes[each.bound] + (each.kind == "length"))
         *rows, columns = [sizes.get(name, 1) for name in each.shape]
-        cast = bool if each.kind == "mask" else int
-        table = [
-            [cast(draw.randint(low, high)) for _ in range(columns)] for _ in range(sum(rows) or 1)
-        ]
+        table = [[draw.choice(pool) for _ in range(columns)] for _ in range(sum(rows) or 1)]
         plain[each.name] = (
             table if rows else sorted(table[0]) if each.kind == "sorted" else table[0]
         )
-    scope = {k: torch.tensor(v) if isinstance(v, list) else v for k, v in plain.items()}
-    return scope, puzzle.load_spec()(**plain), is_long
+    return {k: torch.tensor(v) if isinstance(v, list) else v for k, v in plain.items()}
 
 
-def _evaluate(node: Any, scope: dict[str, Any], helpers: dict[str, Any]) -> Any:
+def _evaluate(node: Any, scope: dict[str, Any], helpers: dict[str, Any], most: int) -> Any:
     def of(child: Any) -> Any:
-        return None if child is None else _evaluate(child, scope, helpers)
+        return None if child is None else _evaluate(child, scope, helpers, most)
 
     match type(node).__name__:
         case "Constant":
@@ -146,13 +213,13 @@ def _evaluate(node: Any, scope: dict[str, Any], helpers: dict[str, Any]) -> Any:
         case "UnaryOp":
             return _UNARY[type(node.op).__name__](of(node.operand))
         case "BinOp":
-            return _apply(_BINARY[type(node.op).__name__], of(node.left), of(node.right))
+            return _apply(_BINARY[type(node.op).__name__], of(node.left), of(node.right), most)
         case "Subscript":
-            return _apply(operator.getitem, of(node.value), of(node.slice))
+            return _apply(operator.getitem, of(node.value), of(node.slice), most)
         case "Compare":
             left = of(node.left)
             for comparison, operand in zip(node.ops, node.comparators, strict=True):
-                result = _apply(_BINARY[type(comparison).__name__], left, left := of(operand))
+                result = _apply(_BINARY[type(comparison).__name__], left, left := of(operand), most)
                 if operand is not node.comparators[-1] and not result:
                     break
             return result
@@ -164,12 +231,12 @@ def _evaluate(node: Any, scope: dict[str, Any], helpers: dict[str, Any]) -> Any:
     if sorted(given, key=str) != sorted(names):
         raise TypeError("the call does not fit the helper")
     if helper.name == "arange":
-        _at_most(operator.index(bound["n"]), 100_000)
-        return torch.tensor(range(bound["n"]), dtype=torch.int64)
-    return _evaluate(helper.body[0].value, bound, helpers)
+        _at_most(operator.index(bound["n"]), most)
+        return torch.from_numpy(numpy.arange(max(0, operator.index(bound["n"])), dtype=numpy.int64))
+    return _evaluate(helper.body[0].value, bound, helpers, most)
 
 
-def _apply(function: Any, left: Any, right: Any) -> Any:
+def _apply(function: Any, left: Any, right: Any, most: int) -> Any:
     """One operation, after a rough bound on its size and before an exact one."""
     tensors = [each for each in _leaves([left, right]) if isinstance(each, torch.Tensor)]
     if function is operator.mul and isinstance(left, list | tuple) != isinstance(
@@ -180,19 +247,19 @@ def _apply(function: Any, left: Any, right: Any) -> Any:
     elif function is operator.pow and isinstance(left, int) and isinstance(right, int):
         _at_most(left.bit_length() * right * (abs(left) > 1), 4_096)
     elif function is operator.matmul and len(tensors) == 2:
-        _at_most(left.numel() * right.numel() // max(1, left.shape[-1]), 40_000_000)
-        _at_most(left.numel() * right.numel() // max(1, left.shape[-1]) ** 2, 4_000_000)
+        _at_most(left.numel() * right.numel() // max(1, left.shape[-1]), 400 * most)
+        _at_most(left.numel() * right.numel() // max(1, left.shape[-1]) ** 2, 40 * most)
     elif function is operator.getitem and isinstance(left, torch.Tensor):
         indices = [each for each in tensors[1:] if each.dtype is torch.int64]
         gathered = _broadcast_size(indices) if indices else len(_leaves(right))
-        _at_most(gathered * left.numel() // max(1, min(left.shape, default=1)), 4_000_000)
+        _at_most(gathered * left.numel() // max(1, min(left.shape, default=1)), 40 * most)
     elif len(tensors) == 2 and function is not operator.getitem:
-        _at_most(_broadcast_size(tensors), 100_000)
+        _at_most(_broadcast_size(tensors), most)
     may_trap = function in (operator.floordiv, operator.mod) and tensors
     if may_trap and torch.as_tensor((left == -(2**63)) & (right == -1)).any():
         raise OverflowError
     result = function(left, right)
-    _at_most(result.numel() if isinstance(result, torch.Tensor) else 0, 100_000)
+    _at_most(result.numel() if isinstance(result, torch.Tensor) else 0, most)
     return result
 
 

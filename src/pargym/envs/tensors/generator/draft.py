@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from textwrap import indent
 
 from pargym.core.seeds import Draws
-from pargym.envs.tensors.generator.steps import Kind, Step
+from pargym.envs.tensors.generator.steps import Kind, PuzzleStep
 from pargym.envs.tensors.puzzle import Domain, Parameter
 
 DIMENSIONS = ("i", "j")
@@ -57,7 +57,7 @@ class Stage:
     """One step with its fields filled in. Its loops still say `{y}` for what they write."""
 
     kind: Kind
-    step: Step
+    step: PuzzleStep
     words: str
     loops: str
     shape: tuple[str, ...]
@@ -90,7 +90,7 @@ class Draft:
         used = {size for shape in shapes for size in shape} | {each.bound for each in self.tensors}
         return (*self.tensors, *(Parameter(name, "size") for name in DIMENSIONS if name in used))
 
-    def followed_by(self, kind: Kind, step: Step, has_helpers: bool, draws: Draws) -> "Draft":
+    def followed_by(self, kind: Kind, step: PuzzleStep, has_helpers: bool, draws: Draws) -> "Draft":
         """The draft with one more step. Raises `UnfitError` if the step needs another shape."""
         fields = Fields(self, draws)
         template = step.with_helpers if has_helpers and step.with_helpers else step.line

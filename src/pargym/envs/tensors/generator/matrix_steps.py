@@ -3,12 +3,13 @@
 from pargym.envs.tensors.generator.steps import (
     MATRIX,
     Option,
-    Step,
+    PuzzleStep,
+    accumulation,
     broadcast,
     choice,
     formula,
     kind,
-    written,
+    marking,
 )
 
 _ORDERS: tuple[tuple[str, str], ...] = (
@@ -18,13 +19,13 @@ _ORDERS: tuple[tuple[str, str], ...] = (
     ("Replace the {lines} of {{x}}, in blocks of {{w}}, by each block's first.",
      "k // {{w}} * {{w}}"),
 )  # fmt: skip
+_NUMBERS: tuple[Option, ...] = (("its row's number", "r"), ("its column's number", "c"))
 _OPERANDS: tuple[Option, ...] = (
     ("the matching item of {b}", "{b}[r][c]"),
     ("the matching item of {original}", "{original}[r][c]"),
     ("its row's item of {row}", "{row}[r]"),
     ("its column's item of {column}", "{column}[c]"),
-    ("its row's number", "r"),
-    ("its column's number", "c"),
+    *_NUMBERS,
     ("the top item of its column in {a}", "{a}[0][c]"),
 )
 _ARITHMETIC = (
@@ -40,11 +41,14 @@ _VALUE_TESTS: tuple[Option, ...] = (
     ("it is at least its column's item of {column}", "{x}[r][c] >= {column}[c]"),
     ("it equals {b}", "{x}[r][c] == {b}[r][c]"),
 )
-_TESTS: tuple[Option, ...] = (
-    *_VALUE_TESTS,
+_MASK_TESTS: tuple[Option, ...] = (
     ("{g} is true", "{g}[r][c]"),
     ("{row_mask} is true for the row", "{row_mask}[r]"),
     ("{column_mask} is true for the column", "{column_mask}[c]"),
+)
+_TESTS: tuple[Option, ...] = (
+    *_VALUE_TESTS,
+    *_MASK_TESTS,
     ("the column's number is less than the row's item of {length}", "c < {length}[r]"),
     ("the column's number is at least the row's item of {length}", "c >= {length}[r]"),
     ("it is on or below the diagonal", "r >= c"),
@@ -55,7 +59,7 @@ _TESTS: tuple[Option, ...] = (
 )
 
 
-def _reordered(words: str, place: str, axis: int) -> Step:
+def _reordered(words: str, place: str, axis: int) -> PuzzleStep:
     size = MATRIX[axis]
     sentence = words.format(lines=("rows", "columns")[axis])
     place = place.format(size=size, atom=size.replace("}", ":atom}"))
@@ -69,12 +73,12 @@ def _reordered(words: str, place: str, axis: int) -> Step:
 
 def _added(
     words: str, body: str, line: str, shape: tuple[str, ...], *, multiplies: bool = False
-) -> Step:
+) -> PuzzleStep:
     loops = f"for r in range({{n}}):\n    for c in range({{m}}):\n        {body}"
-    return written(words, loops, line, shape, multiplies=multiplies)
+    return accumulation(words, loops, line, shape, multiplies=multiplies)
 
 
-def _running(words: str, outer: str, inner: str, line: str) -> Step:
+def _running(words: str, outer: str, inner: str, line: str) -> PuzzleStep:
     loops = f"""
         for {outer}:
             total = 0
@@ -82,7 +86,7 @@ def _running(words: str, outer: str, inner: str, line: str) -> Step:
                 total += {{x}}[r][c]
                 {{y}}[r][c] = total
         """
-    return written(words, loops, line, MATRIX)
+    return accumulation(words, loops, line, MATRIX)
 
 
 KINDS = (
@@ -108,13 +112,9 @@ KINDS = (
         formula("Keep one column in {w} of {x}, starting with the first.", "{x}[r][c * {w}]",
                 ("{n}", "{column_blocks}"), line="{x:atom}[:, ::{w}]"),
     )),
-    kind("stride", "flat", written(
+    kind("stride", "flat", PuzzleStep(
         "Lay the rows of {x} end to end.",
-        """
-        for r in range({n}):
-            for c in range({m}):
-                {y}[r * {m} + c] = {x}[r][c]
-        """,
+        "for r in range({n}):\n    for c in range({m}):\n        {y}[r * {m} + c] = {x}[r][c]",
         "flatten({x}, {n}, {m})",
         ("{area}",),
     ), 3, last=True),
@@ -141,16 +141,17 @@ KINDS = (
     kind("arithmetic", "blended", (
         formula(words.format(noun), f"{{x}}[r][c] {symbol} {operand}", MATRIX,
                 line=broadcast(f"{{x}}[r][c] {symbol} {operand.replace('[0][c]', '[0]')}", MATRIX),
-                multiplies=symbol == "*" and len(operand) > 1)
+                multiplies=symbol == "*" and (noun, operand) not in _NUMBERS)
         for words, symbol in _ARITHMETIC
         for noun, operand in _OPERANDS
     )),
     kind("mask", "kept", (
-        choice(f"Keep {{x}} where {words}, and zero the rest.", test, "{x}[r][c]", shape=MATRIX)
+        choice(f"Keep {{x}} where {words}, and zero the rest.", test, "{x}[r][c]", shape=MATRIX,
+               inspects=(words, test) in _VALUE_TESTS, is_mask=(words, test) in _MASK_TESTS)
         for words, test in _TESTS
     )),
     kind("mask", "flags", (
-        choice(f"Replace {{x}} by 1 where {words}, and by 0 elsewhere.", test, "1", shape=MATRIX)
+        marking(f"Replace {{x}} by 1 where {words}, and by 0 elsewhere.", test, MATRIX)
         for words, test in _VALUE_TESTS
     )),
     kind("mask", "triangle", (

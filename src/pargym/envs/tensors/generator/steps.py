@@ -13,7 +13,7 @@ The texts are `str.format` templates. Their fields are filled by `draft.Fields`:
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import dedent, indent
 
 Option = tuple[str, str]
@@ -24,7 +24,7 @@ MATRIX = ("{n}", "{m}")
 
 
 @dataclass(frozen=True)
-class Step:
+class PuzzleStep:
     """One way to make `y` from `x`."""
 
     words: str
@@ -35,21 +35,12 @@ class Step:
     """A shorter line, for the levels where every classic puzzle may be called."""
     multiplies: bool = False
     """Whether it multiplies data by data, after which wide values would overflow."""
-
-    @property
-    def accumulates(self) -> bool:
-        """Whether the loops add up or carry something along, which no formula of a place does."""
-        return "+=" in self.loops or "carried" in self.loops
-
-    @property
-    def makes_flags(self) -> bool:
-        """Whether its result holds only 0 and 1."""
-        return self.loops.endswith("] = 1")
-
-    @property
-    def inspects(self) -> bool:
-        """Whether it compares or divides the items of `x`, which is idle if they are flags."""
-        return bool(re.search(r"if .*\{x\}|\{x\}\[k\] [%/]", self.loops))
+    accumulates: bool = False
+    """Whether the loops add up or carry something along, which no formula of a place does."""
+    makes_flags: bool = False
+    """Whether its result holds only 0 and 1."""
+    inspects: bool = False
+    """Whether it compares or divides the items of `x`, which is idle if they are flags."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +49,7 @@ class Kind:
 
     family: str
     name: str
-    steps: tuple[Step, ...]
+    steps: tuple[PuzzleStep, ...]
     level: int = 1
     """The lowest level that uses it."""
     square: bool = False
@@ -70,18 +61,18 @@ class Kind:
 def kind(
     family: str,
     name: str,
-    steps: Step | Iterable[Step],
+    steps: PuzzleStep | Iterable[PuzzleStep],
     level: int = 1,
     *,
     square: bool = False,
     last: bool = False,
 ) -> Kind:
     """A `Kind` of one step or of several."""
-    listed = (steps,) if isinstance(steps, Step) else tuple(steps)
+    listed = (steps,) if isinstance(steps, PuzzleStep) else tuple(steps)
     return Kind(family, name, listed, level, square, last)
 
 
-def written(
+def accumulation(
     words: str,
     loops: str,
     line: str,
@@ -89,9 +80,11 @@ def written(
     with_helpers: str = "",
     *,
     multiplies: bool = False,
-) -> Step:
-    """A step whose loops and line are both written out."""
-    return Step(words, dedent(loops).strip(), line, shape, with_helpers, multiplies)
+    inspects: bool = False,
+) -> PuzzleStep:
+    """A step that adds up or carries a value along. Its loops and line are both written out."""
+    loops = dedent(loops).strip()
+    return PuzzleStep(words, loops, line, shape, with_helpers, multiplies, True, inspects=inspects)
 
 
 def formula(
@@ -102,10 +95,12 @@ def formula(
     line: str = "",
     with_helpers: str = "",
     multiplies: bool = False,
-) -> Step:
+    inspects: bool = False,
+) -> PuzzleStep:
     """A step that sets every item of `y` to a formula of its place."""
     loops = _over(shape, f"{_target(shape)} = {item}")
-    return Step(words, loops, line or broadcast(item, shape), shape, with_helpers, multiplies)
+    line = line or broadcast(item, shape)
+    return PuzzleStep(words, loops, line, shape, with_helpers, multiplies, inspects=inspects)
 
 
 def choice(
@@ -116,17 +111,26 @@ def choice(
     shape: tuple[str, ...] = VECTOR,
     *,
     line: str = "",
-    with_helpers: str = "",
-) -> Step:
-    """A step that sets an item to one formula where a condition holds, and to another elsewhere."""
+    inspects: bool = False,
+    is_mask: bool = False,
+) -> PuzzleStep:
+    """A step that sets an item to one formula where a condition holds, and to another elsewhere.
+
+    `is_mask` says that the condition is an item of a mask, and so needs no brackets.
+    """
     body = f"if {condition}:\n    {_target(shape)} = {item}"
     if otherwise == "0":
-        test = condition if re.fullmatch(r"\{\w+\}(\[\w\])+", condition) else f"({condition})"
-        copied = f"{item} * {test}"
+        copied = f"{item} * {condition}" if is_mask else f"{item} * ({condition})"
     else:
         body += f"\nelse:\n    {_target(shape)} = {otherwise}"
         copied = f"where({condition}, {item}, {otherwise})"
-    return Step(words, _over(shape, body), line or broadcast(copied, shape), shape, with_helpers)
+    line = line or broadcast(copied, shape)
+    return PuzzleStep(words, _over(shape, body), line, shape, inspects=inspects)
+
+
+def marking(words: str, condition: str, shape: tuple[str, ...] = VECTOR) -> PuzzleStep:
+    """A step that puts 1 where a condition on the items of `x` holds, and 0 elsewhere."""
+    return replace(choice(words, condition, "1", shape=shape, inspects=True), makes_flags=True)
 
 
 def broadcast(item: str, shape: tuple[str, ...] = VECTOR) -> str:

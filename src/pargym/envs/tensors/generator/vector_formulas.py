@@ -1,6 +1,6 @@
 """Steps on a vector in which each item of the result is a formula of its place."""
 
-from pargym.envs.tensors.generator.steps import Option, choice, formula, kind
+from pargym.envs.tensors.generator.steps import Option, choice, formula, kind, marking
 
 _ORDERS: tuple[Option, ...] = (
     ("reversed", "{n} - 1 - k"),
@@ -25,11 +25,12 @@ _NUMBERS: tuple[Option, ...] = (
     ("{f}", "{f}"),
 )
 _SCALED: tuple[Option, ...] = (("{b}", "{b}[k]"), ("the positions", "k"), ("{t}", "{t}"))
+_MULTIPLICATION = ("Multiply {{x}} by {0}.", "{{x}}[k] * {0}")
 _ARITHMETIC = (
     ("Add {0} to {{x}}.", "{{x}}[k] + {0}"),
     ("Subtract {0} from {{x}}.", "{{x}}[k] - {0}"),
     ("Subtract {{x}} from {0}.", "{0} - {{x}}[k]"),
-    ("Multiply {{x}} by {0}.", "{{x}}[k] * {0}"),
+    _MULTIPLICATION,
 )
 VALUE_TESTS: tuple[Option, ...] = (
     ("it is positive", "{x}[k] > 0"),
@@ -45,8 +46,9 @@ VALUE_TESTS: tuple[Option, ...] = (
     ("it is at least the last item of {a}", "{x}[k] >= {a}[-1]"),
     ("it is less than the first item of {a}", "{x}[k] < {a}[0]"),
 )
+_MASK_TEST: Option = ("{g} is true", "{g}[k]")
 OTHER_TESTS: tuple[Option, ...] = (
-    ("{g} is true", "{g}[k]"),
+    _MASK_TEST,
     ("{g} is false", "not {g}[k]"),
     ("{b} is positive", "{b}[k] > 0"),
     ("{b} is even", "{b}[k] % 2 == 0"),
@@ -119,10 +121,11 @@ KINDS = (
                 "{x}[{n} - 1 - {place}[k]]", line="{x:atom}[-1 - {place}]"),
     )),
     kind("gather", "looked_up", formula(
-        "Use {x}, modulo {o}, as positions in {u}.", "{u}[{x}[k] % {o}]"
+        "Use {x}, modulo {o}, as positions in {u}.", "{u}[{x}[k] % {o}]", inspects=True
     ), 2),
     kind("arithmetic", "combined", (
-        formula(words.format(noun), item.format(operand), multiplies="*" in item)
+        formula(words.format(noun), item.format(operand),
+                multiplies=(words, item) == _MULTIPLICATION)
         for words, item in _ARITHMETIC
         for noun, operand in _DATA
     )),
@@ -137,22 +140,24 @@ KINDS = (
         for noun, operand in _SCALED
     )),
     kind("arithmetic", "mapped", (
-        formula("Take {x} modulo {f}.", "{x}[k] % {f}"),
-        formula("Divide {x} by {f}, rounding down.", "{x}[k] // {f}"),
+        formula("Take {x} modulo {f}.", "{x}[k] % {f}", inspects=True),
+        formula("Divide {x} by {f}, rounding down.", "{x}[k] // {f}", inspects=True),
         formula("Negate {x} at the odd positions.", "{x}[k] * (-1) ** k"),
-        formula("Divide {x} by 1, 2, 3, ..., rounding down.", "{x}[k] // (k + 1)"),
+        formula("Divide {x} by 1, 2, 3, ..., rounding down.", "{x}[k] // (k + 1)", inspects=True),
     )),
     kind("mask", "masked", (
-        choice(f"Keep {{x}} where {words}, and zero the rest.", test, "{x}[k]")
+        choice(f"Keep {{x}} where {words}, and zero the rest.", test, "{x}[k]",
+               inspects=(words, test) in VALUE_TESTS, is_mask=(words, test) == _MASK_TEST)
         for words, test in _TESTS
     )),
     kind("mask", "merged", (
-        choice(f"Keep {{x}} where {words}; elsewhere, {fallback}.", test, "{x}[k]", item)
+        choice(f"Keep {{x}} where {words}; elsewhere, {fallback}.", test, "{x}[k]", item,
+               inspects=(words, test) in VALUE_TESTS)
         for words, test in _TESTS
         for fallback, item in _FALLBACKS
     )),
     kind("mask", "marked", (
-        choice(f"Replace {{x}} by 1 where {words}, and by 0 elsewhere.", test, "1")
+        marking(f"Replace {{x}} by 1 where {words}, and by 0 elsewhere.", test)
         for words, test in VALUE_TESTS
     )),
     kind("broadcast", "table", (
@@ -162,8 +167,8 @@ KINDS = (
         for noun, operand, columns in (("{u}", "{u}[c]", "{o}"), ("{a}", "{a}[c]", "{n}"))
     )),
     kind("broadcast", "compared", (
-        choice(f"Make the table with 1 where an item of {{x}} (rows) {words} an item of {noun}.",
-               f"{{x}}[r] {symbol} {operand}", "1", shape=("{n}", columns))
+        marking(f"Make the table with 1 where an item of {{x}} (rows) {words} an item of {noun}.",
+                f"{{x}}[r] {symbol} {operand}", ("{n}", columns))
         for words, symbol in (("equals", "=="), ("exceeds", ">"), ("is at most", "<="))
         for noun, operand, columns in (("{u}", "{u}[c]", "{o}"), ("{a}", "{a}[c]", "{n}"))
     )),

@@ -1,27 +1,31 @@
 """Steps on a vector whose loops add up, carry something along or write to computed places."""
 
-from pargym.envs.tensors.generator.steps import Step, broadcast, kind, written
+from pargym.envs.tensors.generator.steps import PuzzleStep, accumulation, broadcast, kind
 from pargym.envs.tensors.generator.vector_formulas import OTHER_TESTS, VALUE_TESTS
 
 _COMPARISONS = (("smaller", "<"), ("no smaller", ">="), ("equal to it", "=="))
 
 
-def _running(words: str, line: str, *, backward: bool = False, before: bool = False) -> Step:
+def _running(words: str, line: str, *, backward: bool = False, before: bool = False) -> PuzzleStep:
     places = "reversed(range({n}))" if backward else "range({n})"
     body = ["total += {x}[k]", "{y}[k] = total"]
     first, second = reversed(body) if before else body
-    return written(words, f"total = 0\nfor k in {places}:\n    {first}\n    {second}", line)
+    loops = f"total = 0\nfor k in {places}:\n    {first}\n    {second}"
+    return accumulation(words, loops, line)
 
 
-def _scatter(words: str, place: str, bins: str, with_helpers: str = "") -> Step:
+def _scatter(words: str, place: str, bins: str, with_helpers: str = "") -> PuzzleStep:
     loops = f"for k in range({{n}}):\n    {{y}}[{place}] += {{x}}[k]"
     line = f"{{x:product}} @ eye({bins})[{broadcast(place)}]"
-    return written(words, loops, line, (bins,), with_helpers)
+    return accumulation(words, loops, line, (bins,), with_helpers)
 
 
-def _sum_over(words: str, others: str, test: str, term: str, line: str) -> Step:
+def _sum_over(
+    words: str, others: str, test: str, term: str, line: str, *, inspects: bool = False
+) -> PuzzleStep:
     body = f"if {test}:\n            {{y}}[k] += {term}" if test else f"{{y}}[k] += {term}"
-    return written(words, f"for k in range({{n}}):\n    for m in {others}:\n        {body}", line)
+    loops = f"for k in range({{n}}):\n    for m in {others}:\n        {body}"
+    return accumulation(words, loops, line, inspects=inspects)
 
 
 KINDS = (
@@ -35,7 +39,7 @@ KINDS = (
                  "{x:product} @ (1 - triu({n}))", backward=True, before=True),
     )),
     kind("scan", "counted", (
-        written(
+        accumulation(
             f"Go along {{x}} and keep a running count of the places where {words}.",
             f"""
             count = 0
@@ -45,11 +49,12 @@ KINDS = (
                 {{y}}[k] = count
             """,
             f"cumsum(1 * ({broadcast(test)}))",
+            inspects=True,
         )
         for words, test in VALUE_TESTS
     ), 2),
     kind("scan", "subtotals", (
-        written(
+        accumulation(
             "Take the running totals of {x}, starting afresh wherever {g} is true.",
             """
             total = 0
@@ -61,7 +66,7 @@ KINDS = (
             """,
             "{x:product} @ (triu({n}) * (cumsum(1 * {g})[:, None] == cumsum(1 * {g})))",
         ),
-        written(
+        accumulation(
             "Take the running totals of {x} within each group, where {bin} names an item's group.",
             """
             sums = [0] * {o}
@@ -71,7 +76,7 @@ KINDS = (
             """,
             "{x:product} @ (triu({n}) * ({bin}[:, None] == {bin}))",
         ),
-        written(
+        accumulation(
             "Going along {x}, subtract from each item the previous item's new value.",
             """
             carried = 0
@@ -83,7 +88,7 @@ KINDS = (
         ),
     ), 3),
     kind("pack", "packed", (
-        written(
+        accumulation(
             f"Move to the front the items of {{x}} where {words}, and fill up with zeros.",
             f"""
             count = 0
@@ -93,10 +98,11 @@ KINDS = (
                     count += 1
             """,
             f"compress({broadcast(test)}, {{x}}, {{n}})",
+            inspects=(words, test) in VALUE_TESTS,
         )
         for words, test in (*OTHER_TESTS, *VALUE_TESTS[:2])
     ), 3),
-    kind("pack", "dealt", written(
+    kind("pack", "dealt", accumulation(
         "Deal the items of {x}, in order, to the places where {g} is true, and zero the rest.",
         """
         count = 0
@@ -107,7 +113,7 @@ KINDS = (
         """,
         "{x:atom}[cumsum(1 * {g}) - 1] * {g}",
     ), 2),
-    kind("pack", "held", written(
+    kind("pack", "held", accumulation(
         "At each place, show the latest item of {x} at which {g} was true, or 0 if there is none.",
         """
         carried = 0
@@ -129,7 +135,7 @@ KINDS = (
                   "range({w})", "", "{x}[(k + m) % {n:atom}]",
                   "{x:atom}[(arange({n})[:, None] + arange({w})) % {n:atom}] @ ones({w})"),
     ), 2),
-    kind("window", "filtered", written(
+    kind("window", "filtered", accumulation(
         "Slide the weights {u} along {x}, wrapping round, and sum the products at each position.",
         """
         for k in range({n}):
@@ -153,12 +159,13 @@ KINDS = (
                  "{b}[k] % {o}", "{o}"),
     ), 2),
     kind("scatter", "histogram", (
-        written(
+        accumulation(
             f"Count how many items of {{x}} leave each remainder modulo {bins}.",
             f"for k in range({{n}}):\n    {{y}}[{{x}}[k] % {bins}] += 1",
             f"ones({{n}}) @ eye({bins})[{{x:product}} % {bins}]",
             (bins,),
             f"bincount({{x:product}} % {bins}, {bins})",
+            inspects=True,
         )
         for bins in ("{o}", "{w}")
     ), 2),
@@ -175,11 +182,11 @@ KINDS = (
     kind("reduction", "ranked", (
         _sum_over(f"For each item of {{x}}, count the items of {other} that are {words}.",
                   f"range({size})", f"{other}[m] {symbol} {{x}}[k]", "1",
-                  f"ones({size}) @ (1 * ({other}[:, None] {symbol} {{x}}))")
+                  f"ones({size}) @ (1 * ({other}[:, None] {symbol} {{x}}))", inspects=True)
         for words, symbol in _COMPARISONS
         for other, size in (("{u}", "{o}"), ("{a}", "{n}"))
     ), 2),
-    kind("reduction", "product", written(
+    kind("reduction", "product", accumulation(
         "Multiply {x}, as a row, by the matrix {weights}.",
         """
         for k in range({o}):
@@ -191,9 +198,10 @@ KINDS = (
         multiplies=True,
     )),
     kind("reduction", "summed", (
-        written("Add up {x}.", "for k in range({n}):\n    {y}[0] += {x}[k]", "sum({x})", ("1",)),
-        written("Take the dot product of {x} and {b}.",
-                "for k in range({n}):\n    {y}[0] += {x}[k] * {b}[k]",
-                "sum({x:product} * {b})", ("1",), multiplies=True),
+        accumulation("Add up {x}.", "for k in range({n}):\n    {y}[0] += {x}[k]",
+                     "sum({x})", ("1",)),
+        accumulation("Take the dot product of {x} and {b}.",
+                     "for k in range({n}):\n    {y}[0] += {x}[k] * {b}[k]",
+                     "sum({x:product} * {b})", ("1",), multiplies=True),
     ), last=True),
 )  # fmt: skip
