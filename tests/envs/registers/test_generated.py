@@ -9,7 +9,7 @@ from pargym.core.seeds import SPLITS, content_split
 from pargym.envs.registers import oracle
 from pargym.envs.registers.families.generated import FAMILIES, fingerprint
 from pargym.envs.registers.families.planted import draw_planted
-from pargym.envs.registers.solver.budget import Budget
+from pargym.envs.registers.solver.allowance import Allowance
 from pargym.envs.registers.solver.cliques import large_clique
 from pargym.envs.registers.solver.greedy import dsatur
 
@@ -23,7 +23,7 @@ def size_of(task_id):
 
 def assert_par_is_proved(task):
     pairs = set(map(tuple, oracle.interfering_pairs(task.observation)))
-    clique = sorted(large_clique(task.instance.graph, task.par, Budget(10**7)))
+    clique = sorted(large_clique(task.instance.graph, task.par, Allowance(10**7)))
     assert len(clique) == task.par and set(combinations(clique, 2)) <= pairs
     assert oracle.worth(task.observation, task.par, env.demonstration(task)) == 1
     assert len(task.observation["variables"]) == size_of(task.id)

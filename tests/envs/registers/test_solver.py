@@ -9,7 +9,7 @@ import pargym
 from pargym.envs.registers import oracle
 from pargym.envs.registers.graph import Graph
 from pargym.envs.registers.solver import search
-from pargym.envs.registers.solver.budget import Budget
+from pargym.envs.registers.solver.allowance import Allowance
 from pargym.envs.registers.solver.cliques import CliqueSearch
 from pargym.envs.registers.solver.exact import UndecidedError, colour_exactly
 from pargym.envs.registers.solver.greedy import dsatur
@@ -48,8 +48,8 @@ def test_the_search_agrees_with_exhaustion(graph):
 @given(graphs, st.integers(1, 7))
 def test_sat_and_reductions_decide_every_number_of_colours(graph, colours):
     reduction = reduce(graph, colours)
-    whole = colour_exactly(graph, colours, Budget(10**6))
-    core = colour_exactly(reduction.core, colours, Budget(10**6))
+    whole = colour_exactly(graph, colours, Allowance(10**6))
+    core = colour_exactly(reduction.core, colours, Allowance(10**6))
     if colours < optimum(graph):
         assert whole is None and core is None
     else:
@@ -64,7 +64,7 @@ def test_every_clique_is_listed_once(graph, size):
         for vertices in combinations(range(graph.size), size)
         if set(combinations(vertices, 2)) <= set(graph.edges)
     ]
-    assert sorted(map(sorted, CliqueSearch(graph).of_size(size, Budget(10**6)))) == cliques
+    assert sorted(map(sorted, CliqueSearch(graph).of_size(size, Allowance(10**6)))) == cliques
 
 
 @given(graphs, st.booleans())
@@ -86,7 +86,7 @@ def test_dsatur_is_the_textbook_rule(graph, count_uncoloured):
 
 def test_running_out_of_work_proves_nothing():
     with pytest.raises(UndecidedError):
-        colour_exactly(random_graph(80, 0.5, 1), 12, Budget(800))
+        colour_exactly(random_graph(80, 0.5, 1), 12, Allowance(800))
 
 
 def test_an_open_gap_is_reported_and_repeatable():

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from pargym.envs.registers.graph import Graph, mask_of
-from pargym.envs.registers.solver.budget import Budget
+from pargym.envs.registers.solver.allowance import Allowance
 
 _GREEDY_STARTS = 64
 
 
-def large_clique(graph: Graph, enough: int, budget: Budget) -> list[int]:
-    """The largest clique, or the largest found when it reaches `enough` or the budget ends."""
+def large_clique(graph: Graph, enough: int, allowance: Allowance) -> list[int]:
+    """The largest clique, or the largest found when it reaches `enough` or the allowance ends."""
     search = CliqueSearch(graph)
     best: list[int] = []
     for vertex in search.by_degree[:_GREEDY_STARTS]:
         best = max(best, search.extended([vertex]), key=len)
-    while len(best) < enough and (larger := next(search.of_size(len(best) + 1, budget), None)):
+    while len(best) < enough and (larger := next(search.of_size(len(best) + 1, allowance), None)):
         best = search.extended(larger)
     return best
 
@@ -43,8 +43,8 @@ class CliqueSearch:
             common &= self._masks[bit]
         return grown
 
-    def of_size(self, size: int, budget: Budget) -> Iterator[list[int]]:
-        """Every clique of `size` vertices, while the budget lasts."""
+    def of_size(self, size: int, allowance: Allowance) -> Iterator[list[int]]:
+        """Every clique of `size` vertices, while the allowance lasts."""
         chosen: list[int] = []
         candidates = [(1 << len(self._masks)) - 1]
         branches = [self._branches(candidates[0], size)]
@@ -55,7 +55,7 @@ class CliqueSearch:
             bit = branches[-1].pop()
             candidates[-1] ^= 1 << bit
             common = candidates[-1] & self._masks[bit]
-            if not budget.spend((4 + common.bit_count()) * self._work_per_mask):
+            if not allowance.spend((4 + common.bit_count()) * self._work_per_mask):
                 return
             if len(chosen) + 1 == size:
                 yield [*chosen, self.by_degree[bit]]

@@ -9,7 +9,7 @@ from itertools import chain
 
 from pargym.core.environment import Effort
 from pargym.envs.registers.graph import Graph, renumbered
-from pargym.envs.registers.solver.budget import Budget
+from pargym.envs.registers.solver.allowance import Allowance
 from pargym.envs.registers.solver.cliques import large_clique
 from pargym.envs.registers.solver.exact import UndecidedError, colour_exactly
 from pargym.envs.registers.solver.greedy import dsatur
@@ -42,10 +42,10 @@ def search(graph: Graph, effort: Effort = "default") -> Solution:
     """The best colouring and bound within the effort. The same graph gives the same result."""
     work = _WORK_BY_EFFORT[effort]
     gap = _Gap(graph)
-    gap.find_clique(Budget(work * _CLIQUE_WORK))
-    gap.raise_bound(Budget(work * _FIRST_SAT_WORK))
-    gap.drop_colours(Budget(work * _TABU_WORK))
-    gap.raise_bound(Budget(work * _LAST_SAT_WORK))
+    gap.find_clique(Allowance(work * _CLIQUE_WORK))
+    gap.raise_bound(Allowance(work * _FIRST_SAT_WORK))
+    gap.drop_colours(Allowance(work * _TABU_WORK))
+    gap.raise_bound(Allowance(work * _LAST_SAT_WORK))
     return Solution(tuple(renumbered(gap.colours)), gap.lower)
 
 
@@ -59,29 +59,31 @@ class _Gap:
     def upper(self) -> int:
         return len(set(self.colours))
 
-    def find_clique(self, budget: Budget) -> None:
+    def find_clique(self, allowance: Allowance) -> None:
         if self.lower < self.upper:
-            self.lower = max(self.lower, len(large_clique(self.graph, self.upper, budget)))
+            self.lower = max(self.lower, len(large_clique(self.graph, self.upper, allowance)))
 
-    def raise_bound(self, budget: Budget) -> None:
+    def raise_bound(self, allowance: Allowance) -> None:
         """Refute one number of colours after another, until one turns out to be enough."""
         with suppress(UndecidedError):
             while self.lower < self.upper:
                 reduction = reduce(self.graph, self.lower)
-                found = colour_exactly(reduction.core, self.lower, budget)
+                found = colour_exactly(reduction.core, self.lower, allowance)
                 if found is None:
                     self.lower += 1
                 else:
                     self.colours = reduction.extended(found)
 
-    def drop_colours(self, budget: Budget) -> None:
+    def drop_colours(self, allowance: Allowance) -> None:
         if self.lower == self.upper:
             return
         from pargym.envs.registers.solver.tabu import fewer_colours
 
         reduction = reduce(self.graph, self.lower)
         start = [self.colours[vertex] for vertex in reduction.kept]
-        self.colours = reduction.extended(fewer_colours(reduction.core, start, self.lower, budget))
+        self.colours = reduction.extended(
+            fewer_colours(reduction.core, start, self.lower, allowance)
+        )
 
 
 # Keyed by digest, not by graph as `lru_cache` would, so that no large graph is kept alive.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pargym.core.compiling import kernel
 from pargym.envs.registers.graph import Graph, renumbered
-from pargym.envs.registers.solver.budget import Budget
+from pargym.envs.registers.solver.allowance import Allowance
 
 Integers = NDArray[np.int64]
 
@@ -20,8 +20,10 @@ _TENURE_SPREAD = 10
 _TENURE_PER_CLASHING_VERTEX = 0.6
 
 
-def fewer_colours(graph: Graph, start: Sequence[int], enough: int, budget: Budget) -> list[int]:
-    """Take colours out of a proper colouring one by one, until `enough` or the budget's end."""
+def fewer_colours(
+    graph: Graph, start: Sequence[int], enough: int, allowance: Allowance
+) -> list[int]:
+    """Take colours out of a proper colouring one by one, until `enough` or the allowance's end."""
     offsets = np.cumsum([0, *map(len, graph.neighbours)], dtype=np.int64)
     targets = np.fromiter(chain.from_iterable(graph.neighbours), np.int64)
     random = np.random.default_rng(0)
@@ -32,10 +34,10 @@ def fewer_colours(graph: Graph, start: Sequence[int], enough: int, budget: Budge
         current[homeless] = random.integers(colours, size=homeless.sum())
         cells = targets * colours + np.repeat(current, np.diff(offsets))
         clashes = np.bincount(cells, minlength=graph.size * colours).reshape(-1, colours)
-        budget.spend(_SET_UP_WORK * (len(cells) + clashes.size))
+        allowance.spend(_SET_UP_WORK * (len(cells) + clashes.size))
         barred_until = np.zeros_like(clashes)
-        work = _search(offsets, targets, current, clashes, barred_until, budget.left, random)
-        if not budget.spend(work):
+        work = _search(offsets, targets, current, clashes, barred_until, allowance.left, random)
+        if not allowance.spend(work):
             break
         best = current
     return list(map(int, best))

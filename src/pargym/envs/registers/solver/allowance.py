@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass
-class Budget:
+class Allowance:
     """Units of work that several searches draw on in turn."""
 
     left: int
