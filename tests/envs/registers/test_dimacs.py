@@ -41,7 +41,6 @@ def test_files_as_people_save_them(text):
     ("text", "message"),
     [
         ("", "no line `p edge"),
-        (CLEAN + "e 3 3", "line 4: `e 3 3` is a self-loop"),
         (CLEAN + "e 0 1", "no vertex 0; they run from 1 to 4"),
         (CLEAN + "e 5 1", "no vertex 5"),
         (CLEAN + "e 1", "two vertex numbers"),
@@ -112,3 +111,23 @@ def test_from_a_file_to_a_grade_with_no_trust_in_par(tmp_path):
     forged = json.dumps(line | {"par": 5, "answer": [0, 1, 2, 3, 4]})
     [graded] = parse_lines(run_pargym("grade", "-", stdin=forged).stdout)
     assert graded["reward"] == 3 / 5
+
+
+def test_a_self_loop_is_dropped_with_a_warning(tmp_path, caplog):
+    text = CLEAN.replace("4 2", "4 4") + "e 3 3\ne 3 3\n"
+    assert read_dimacs(text) == read_dimacs(CLEAN)
+    assert [record.getMessage()[:33] for record in caplog.records] == [
+        "dropped the self-loop on vertex 3"
+    ]
+    (path := tmp_path / "loop.col").write_text(text)
+    result = run_pargym("tasks", "registers", "--from", path)
+    assert "self-loop on vertex 3" in result.stderr
+    assert parse_lines(result.stdout)[0]["par"] == 2
+
+
+@pytest.mark.parametrize("key", ["k", "code", "Interference"])
+def test_an_unknown_key_in_an_observation_is_refused(key):
+    [task] = env.read_tasks(CLEAN)
+    assert env.restore(task.observation) == task
+    with pytest.raises(pargym.InputError, match=f"unknown key '{key}'"):
+        env.restore({**task.observation, key: 2})

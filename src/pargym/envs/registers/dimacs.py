@@ -55,7 +55,13 @@ def read_dimacs(text: str) -> Graph:
         logging.getLogger(__name__).warning(
             "the `p` line says %d edges, but the file has %d; using those", declared, len(edges)
         )
-    return Graph(size, tuple(sorted(edges)))
+    if loops := [a + 1 for a, b in edges if a == b]:
+        logging.getLogger(__name__).warning(
+            "dropped the self-loop on vertex %d%s, since a vertex cannot differ from itself",
+            loops[0],
+            f" and {len(loops) - 1:,} more" if len(loops) > 1 else "",
+        )
+    return Graph(size, tuple(sorted((a, b) for a, b in edges if a != b)))
 
 
 def _header(fields: list[str]) -> tuple[int, int | None]:
@@ -71,11 +77,6 @@ def _edge(fields: list[str], vertices: dict[str, int]) -> Edge:
         a, b = vertices[fields[1].lstrip("0")], vertices[fields[2].lstrip("0")]
     except LookupError:
         raise _unreadable_edge(fields, len(vertices)) from None
-    if a == b:
-        raise InputError(
-            f"`e {a + 1} {a + 1}` is a self-loop: vertex {a + 1} cannot differ from itself, "
-            "so remove it"
-        )
     if len(fields) > 4:
         _check_alone(fields)
     return (a, b) if a < b else (b, a)
