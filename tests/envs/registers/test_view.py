@@ -1,8 +1,11 @@
+import re
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
 
 import pargym
+from pargym.envs.registers.palette import colours
 
 env = pargym.make("registers")
 PATH = env.task("path-8", 42)
@@ -57,3 +60,19 @@ def test_the_stylesheet_covers_the_classes():
     root = ElementTree.fromstring(env.draw(env.task("program-8"), [0] * 7))
     for name in {name for part in root.iter() for name in part.get("class", "").split()}:
         assert name.startswith("registers-") and f".{name}" in stylesheet
+
+
+@pytest.mark.parametrize("count", [*range(1, 30), 256, 20_000])
+def test_no_two_registers_have_the_same_colour(count):
+    shades = [re.findall(r"[\d.]+", colour) for colour in colours(range(count)).values()]
+    assert len({tuple(shade) for shade in shades}) == count
+    if count <= 24:
+        for (light, _, hue), (other_light, _, other_hue) in combinations(shades, 2):
+            apart = abs(float(hue) - float(other_hue))
+            assert light != other_light or min(apart, 360 - apart) >= 40
+
+
+def test_a_ring_names_each_register_beside_its_variables():
+    root = ElementTree.fromstring(env.draw(env.task("planted-40"), list(range(40))))
+    labels = [text.text for text in root.iter("text") if text.get("class") == "registers-label"]
+    assert labels == [f"r{register}" for register in range(40)]
