@@ -1,0 +1,1 @@
+"""The generators of `spill-N` and `function-N`. What they draw must never change."""

@@ -1,0 +1,1 @@
+"""Allocators: Chaitin and Briggs's, a local search, and an exact search that proves par."""

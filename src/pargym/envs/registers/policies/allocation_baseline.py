@@ -1,0 +1,14 @@
+"""Allocates registers by Chaitin and Briggs's method."""
+
+from pargym.core.task import Observation
+from pargym.envs.registers.allocation.observed import observed_problem
+from pargym.envs.registers.allocation.solver.briggs import chaitin_briggs
+
+
+class Policy:
+    def act(self, observation: Observation) -> list[int]:
+        return chaitin_briggs(observed_problem(observation))
+
+
+def make_policy(context: object) -> Policy:
+    return Policy()
