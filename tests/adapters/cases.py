@@ -80,4 +80,9 @@ def break_grader(monkeypatch, name):
     def judge(task, answer):
         raise OSError("the grader broke")
 
-    monkeypatch.setattr(pargym.make(name), "judge", judge)
+    replace_judge(monkeypatch, name, judge)
+
+
+def replace_judge(monkeypatch, name, judge):
+    for family in pargym.make(name).task_families:
+        monkeypatch.setitem(vars(family), "judge", judge)

@@ -1,38 +1,48 @@
-import asyncio
 import threading
-
-import pytest
-
-pytest.importorskip("anyio")
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pargym
 from pargym.adapters.chat import Game
-from tests.adapters.cases import check_then_submit, trial
+from pargym.core.chat import ChatOptions, Turn
+from pargym.core.parallel import available_cores
+from tests.adapters.cases import check_then_submit, replace_judge, trial
 
 
-@pytest.mark.parametrize("selector", ["registers:wheel-8", "warehouse:3x3"])
-def test_the_event_loop_runs_while_a_grader_works(monkeypatch, selector):
-    case = trial(selector)
-    judge, judging, loop_ran = case.env.judge, threading.Event(), threading.Event()
+def test_a_crowd_is_graded_a_core_at_a_time_and_holds_up_no_other_family(monkeypatch):
+    slow, quick = trial("warehouse:3x3"), trial("registers:program-8")
+    judging, release = [], threading.Event()
 
     def waiting_judge(task, answer):
-        judging.set()
-        assert loop_ran.wait(60), "the grader holds the event loop"
-        return judge(task, answer)
+        judging.append(task)
+        assert release.wait(60)
+        return pargym.Grade(True, 1.0, "Right.")
 
-    async def play():
-        graded = asyncio.ensure_future(Game.of(case.task, None).replay(case.replies[0]))
-        await asyncio.to_thread(judging.wait, 60)
-        loop_ran.set()
-        return await graded
+    def play(case):
+        return Game.of(case.task, ChatOptions()).replay([Turn(case.replies[0])]).paid
 
-    monkeypatch.setattr(case.env, "judge", waiting_judge)
-    assert asyncio.run(play())[1].reward == case.rewards[0]
+    replace_judge(monkeypatch, "warehouse", waiting_judge)
+    crowd = available_cores() + 3
+    with ThreadPoolExecutor(crowd) as pool:
+        paid = pool.map(play, [slow] * crowd)
+        while len(judging) < available_cores():
+            time.sleep(0.01)
+        assert play(quick) == quick.rewards[0]
+        at_once = len(judging)
+        release.set()
+    assert (at_once, list(paid)) == (available_cores(), [1] * crowd)
 
 
 def test_a_chat_that_stops_after_a_good_check_earns_nothing():
     task = trial("registers:wheel-8").task
-    chat = [{"role": "assistant", "content": check_then_submit(task)[0][2]}]
-    assert pargym.make("registers").grade_reply(task, chat).reward == 1
-    answer, grade = asyncio.run(Game.of(task, None).replay(chat))
-    assert (answer, grade.reward, grade.failure) == (None, 0, "unfinished")
+    said = [{"role": "assistant", "content": check_then_submit(task)[0][2]}]
+    assert pargym.make("registers").grade_reply(task, said).reward == 1
+    chat = Game.of(task, ChatOptions()).replay([Turn(said)])
+    assert (chat.episode.answer, chat.paid, chat.grade.failure) == (None, 0, "unfinished")
+
+
+def test_a_log_of_the_first_release_is_still_scored():
+    stored = {"env": "registers", "task_id": "wheel-8", "seed": "42", "max_steps": 12}
+    env = pargym.make("registers")
+    task = env.task("wheel-8", 42)
+    assert Game.read(stored).replay([Turn(env.write_reply(task, env.solve(task)))]).paid == 1

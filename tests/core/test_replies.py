@@ -6,7 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pargym
-from pargym.core.replies import MAX_REPLY_CHARACTERS, Segment, assistant_texts, segments
+from pargym.core import segments as cutting
+from pargym.core.lines import grade_line
+from pargym.core.markers import without_reasoning
+from pargym.core.messages import model_messages
+from pargym.core.replies import MAX_REPLY_CHARACTERS, Segment
 from tests.plugin.sorting import Sorting
 from tests.support import vectors
 
@@ -31,19 +35,25 @@ def markup(pieces):
     return st.lists(st.sampled_from(pieces), max_size=30).map("".join)
 
 
+def segments(text):
+    return cutting.segments(without_reasoning(text).text)
+
+
+def assistant_texts(reply):
+    return [message.text for message in model_messages(reply)]
+
+
 def blocks(text):
     return [segment.text.strip() for segment in segments(text) if segment.is_block]
 
 
-@pytest.mark.parametrize("row", vectors("replies.jsonl"), ids=lambda row: row["why"])
+@pytest.mark.parametrize(
+    "row", vectors("replies.jsonl") + vectors("replies-2.jsonl"), ids=lambda row: row["why"]
+)
 def test_model_labelled_replies(row):
     if row["env"] == "tensors":
         pytest.importorskip("torch")
-    env = pargym.make(row["env"])
-    assert (
-        env.grade_reply(env.task(row["task"], row["seed"]), row["completion"]).reward
-        == row["expect"]
-    )
+    assert grade_line(row)["reward"] == row["expect"]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +141,7 @@ def test_only_the_assistant_speaks():
         ["text"],
         {"content": "x"},
         [{"role": "assistant", "content": 3}],
-        [{"role": "user", "content": "u"}, {"role": "model", "parts": [{"text": "x"}]}],
+        [{"role": "user", "content": "u"}, {"role": "bot", "parts": [{"text": "x"}]}],
     ],
 )
 def test_what_is_no_reply_at_all_is_an_error_and_not_a_zero(reply):

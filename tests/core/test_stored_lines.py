@@ -11,13 +11,17 @@ LINES = parse_lines(Path(__file__).with_name("stored-task-lines.jsonl").read_tex
 
 
 def without_wording(line):
-    return {name: value for name, value in line.items() if name != "feedback"}
+    """An invalid answer has gained metrics."""
+    changed = ("feedback",) if line["valid"] else ("feedback", "metrics")
+    return {name: value for name, value in line.items() if name not in changed}
 
 
 @pytest.mark.parametrize("line", LINES, ids=lambda line: f"{line['env']}:{line['task']}")
 def test_a_stored_line_names_the_same_task_and_earns_the_same(line):
     if "observation" in line:
-        assert task_line(read_task(line)[1]).items() <= line.items()
+        now = task_line(read_task(line)[1])
+        assert now.keys() - line.keys() == {"floor", "ref"}
+        assert all(now[name] == line[name] for name in now.keys() & line.keys())
     if line["env"] == "tensors":
         pytest.importorskip("torch")
     assert without_wording(line).items() <= grade_line(dict(line)).items()

@@ -1,7 +1,7 @@
 """A Gymnasium environment, `pargym/ENV-v0`, for each installed one. Importing registers them."""
 
 import string
-from typing import Any
+from typing import Any, cast
 
 from pargym.core.extras import require
 
@@ -10,12 +10,15 @@ require("gymnasium", "gymnasium")
 
 import gymnasium
 
-from pargym.adapters.selection import TaskIds, choose, instances
-from pargym.core.episode import Episode
+from pargym.core.chat import Chat, ChatOptions, Paid, Turn
+from pargym.core.episode import Reasoning
 from pargym.core.errors import InputError, unknown
+from pargym.core.messages import Reply
+from pargym.core.refs import TaskRef
 from pargym.core.registry import environments
 from pargym.core.seeds import Draws, check_seed, check_split, read_seed
-from pargym.core.task import Task
+from pargym.core.selection import FileOptions, Files, TaskIds, choose, instances
+from pargym.core.task import Style, Task
 
 __all__: list[str] = []
 
@@ -59,18 +62,25 @@ class TextEnv(gymnasium.Env[str, Any]):
         split: str | None = None,
         max_steps: int | None = None,
         render_mode: None = None,
+        style: Style = "default",
+        reward: Paid = "reward",
+        reasoning: Reasoning = "optional",
+        from_files: Files = None,
+        from_options: FileOptions = None,
     ) -> None:
         self.observation_space = AnyText()
         self.action_space = AnyText()
-        self._env, self._task_ids = choose(name, tasks)
+        self._env, self._task_ids = choose(name, tasks, from_files)
         self._split = None if split is None else check_split(split)
-        self._max_steps = max_steps
+        self._options = ChatOptions(max_steps, style, reward, reasoning)
         self._fixed_set: list[Task[Any]] = []
-        if seed is not None or count is not None:
+        if seed is not None or count is not None or from_files:
             count = 1 if count is None else count
-            self._fixed_set += instances(self._env, self._task_ids, seed or 0, count, split)
+            self._fixed_set += instances(
+                self._env, self._task_ids, seed or 0, count, split, from_files, from_options
+            )
         self._position = 0
-        self._episode: Episode | None = None
+        self._chat: Chat | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -79,18 +89,21 @@ class TextEnv(gymnasium.Env[str, Any]):
         options = options or {}
         for key in options.keys() - _OPTIONS:
             raise unknown("option", key, _OPTIONS)
-        super().reset(seed=seed if seed is None else check_seed(seed))
+        seed = seed if seed is None else check_seed(seed)
+        super().reset(seed=seed)
         task = self._next_task(seed, options)
-        self._episode = self._env.episode(task, self._max_steps)
-        return task.prompt, _info(self._episode)
+        self._chat = Chat(self._env, task, self._options)
+        return self._chat.prompt, _info(self._chat)
 
     def step(self, action: Any) -> tuple[str, float, bool, bool, dict[str, Any]]:
         """Play a move. The last step ends the episode by its rules, so nothing is truncated."""
-        episode = self._episode
-        if episode is None:
+        chat = self._chat
+        if chat is None:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        step = episode.reply(action) if isinstance(action, str) else episode.step(action)
-        return step.message, step.reward, step.done, False, _info(episode)
+        was_done = chat.done
+        turn = _turn_in(action)
+        step = chat.act(action) if turn is None else chat.reply(turn)
+        return step.message, 0.0 if was_done else chat.paid, step.done, False, _info(chat)
 
     def _next_task(self, seed: int | None, options: dict[str, Any]) -> Task[Any]:
         if self._fixed_set:
@@ -110,12 +123,21 @@ class TextEnv(gymnasium.Env[str, Any]):
         return self._env.task(task_id, seed)
 
 
-def _info(episode: Episode) -> dict[str, Any]:
-    task, grade = episode.task, episode.grade
+def _turn_in(action: object) -> Turn | None:
+    """A reply: text, chat messages, or either under `completion` with a `finish_reason`."""
+    if isinstance(action, dict) and "completion" in action:
+        return Turn(action["completion"], action.get("finish_reason"))
+    first = action[0] if isinstance(action, list | tuple) and action else action
+    is_reply = isinstance(action, str) or (isinstance(first, dict) and "role" in first)
+    return Turn(cast(Reply, action)) if is_reply else None
+
+
+def _info(chat: Chat) -> dict[str, Any]:
+    task, grade = chat.episode.task, chat.episode.grade
     # Vector environments gather integers in int64 arrays, which cannot hold every seed.
-    name = {"env": task.env, "task": task.id, "seed": str(task.seed)}
-    verdict = {"valid": grade.valid, "metrics": dict(grade.metrics)} if grade else {}
-    return {**name, "observation": episode.observation, **verdict}
+    name = {"env": task.env, "task": task.id, "seed": str(task.seed), "ref": str(TaskRef.of(task))}
+    verdict = chat.scores | {"valid": grade.valid, "metrics": dict(grade.metrics)} if grade else {}
+    return {**name, "observation": chat.episode.observation, **verdict}
 
 
 for _name in environments():

@@ -62,7 +62,7 @@ def fixed_probes(
     for other in others:
         yield Probe("another task's answer", env.demonstration(other, "quick"))
     yield from _several_answers(env, task, right, weak[-1])
-    if auditor := env.auditor():
+    if auditor := env.family_of(task).auditor():
         yield from (
             Probe("a lazy answer", lazy, is_lazy=True) for lazy in auditor.lazy_answers(task)
         )

@@ -97,7 +97,7 @@ def _probes(env: AnyEnvironment, task: Task[Any], right: Any, mutations: int) ->
 
 def _judge(env: AnyEnvironment, task: Task[Any]) -> Callable[[object], float]:
     """What an answer deserves. With no auditor, a grader can only be held to its own verdicts."""
-    auditor = env.auditor()
+    auditor = env.family_of(task).auditor()
 
     @lru_cache(maxsize=16)
     def of_json(text: str) -> float:

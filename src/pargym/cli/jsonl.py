@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
 
-from pargym.cli.files import open_text
 from pargym.cli.terminal import say
 from pargym.core.errors import InputError, describe
+from pargym.core.files import open_text
 from pargym.core.lines import Line, without_verdict
 from pargym.core.parallel import ordered_map
 

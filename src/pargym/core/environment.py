@@ -1,26 +1,40 @@
-"""The interface of an environment: a few stateless functions that an author supplies, and the
-calls that every user and adapter gets in return."""
+"""An environment: a named set of families, and the front that users call.
+
+An author either lists families in a `FamilyEnvironment`, or fills in the methods here, which then
+make an environment of one family.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, get_args
+from typing import Any, ClassVar, Generic
 
-from pargym.core.episode import Episode
-from pargym.core.errors import InputError, quote, unknown
+from pargym.core.actions import as_action
+from pargym.core.episode import Episode, Reasoning
+from pargym.core.errors import InputError, MissingExtraError, unknown
 from pargym.core.extras import require
+from pargym.core.family import (
+    EFFORTS,
+    Answer,
+    AnswerFormat,
+    AnyFamily,
+    Effort,
+    Family,
+    InstanceFile,
+    OwnInstances,
+    Solvers,
+    View,
+)
 from pargym.core.grade import Grade
 from pargym.core.probing import Auditor
-from pargym.core.replies import Reply, Segment, assistant_texts, segments
+from pargym.core.replies import Reply, Segment, Speech, final_action, speech
 from pargym.core.seeds import Draws, Split, check_seed, check_split, derive_seed
-from pargym.core.task import OPERATIONS, Action, Instance, Observation, Task
+from pargym.core.sequences import TaskSequence
+from pargym.core.task import STYLES, Action, Instance, Observation, Style, Task
 
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
+__all__ = ["EFFORTS", "SOLVERS", "AnyEnvironment", "Effort", "Environment"]
 
-Answer = TypeVar("Answer")
-Effort = Literal["quick", "default", "high"]
-EFFORTS: tuple[Effort, ...] = get_args(Effort)
 SOLVERS = ("reference", "baseline", "random")
 
 
@@ -42,6 +56,8 @@ class Environment(ABC, Generic[Instance, Answer]):
     max_steps: ClassVar[int] = 1
     requirements: ClassVar[Mapping[str, str]] = {}
     """Optional modules that grading needs, each with the extra that brings it."""
+    splits_overlap: ClassVar[bool] = False
+    """Says that an instance of one split may also be met in another."""
 
     # What an author must supply.
 
@@ -133,10 +149,19 @@ class Environment(ABC, Generic[Instance, Answer]):
         """Every task id, the classic ones first."""
         return (*self.classic_tasks, *self.generated_tasks)
 
-    def task(self, task_id: str | None = None, seed: int = 0) -> Task[Instance]:
+    def task(
+        self, task_id: str | None = None, seed: int = 0, *, style: Style = "default"
+    ) -> Task[Instance]:
         """The instance that a task id and a seed name."""
         task_id = self.classic_tasks[0] if task_id is None else self.check_task_id(task_id)
-        return self.build(task_id, check_seed(seed))
+        return self.styled(self.family_named(task_id).build(task_id, check_seed(seed)), style)
+
+    def styled(self, task: Task[Instance], style: Style) -> Task[Instance]:
+        """A task with its prompt in a style. A family without a brief prompt keeps its own."""
+        if style not in STYLES:
+            raise unknown("style", style, STYLES)
+        brief = self.family_of(task).brief if style == "brief" else None
+        return replace(task, prompt=brief(task)) if brief else task
 
     def check_task_id(self, task_id: object) -> str:
         """The known id that `task_id` spells, in any letter case; or raise, with the nearest."""
@@ -148,7 +173,7 @@ class Environment(ABC, Generic[Instance, Answer]):
         self, task_id: str, *, seed: int = 0, count: int = 1, split: str | None = None
     ) -> Iterable[int]:
         """`count` seeds: from `seed` upward or, with a split, derived from `seed`."""
-        check_seed(seed)
+        seed = check_seed(seed)
         if count < 1:
             raise InputError(f"the count must be at least 1, not {count}")
         if split is None:
@@ -157,14 +182,17 @@ class Environment(ABC, Generic[Instance, Answer]):
         return (self.split_seed(task_id, known_split, seed, index) for index in range(count))
 
     def tasks(
-        self, *task_ids: str, seed: int = 0, count: int = 1, split: str | None = None
+        self,
+        *task_ids: str,
+        seed: int = 0,
+        count: int = 1,
+        split: str | None = None,
+        style: Style = "default",
     ) -> Iterator[Task[Instance]]:
         """`count` instances of each task named, or of each classic task."""
-        chosen = [
-            (task_id, self.seeds(task_id, seed=seed, count=count, split=split))
-            for task_id in map(self.check_task_id, task_ids or self.classic_tasks)
-        ]
-        return (self.build(task_id, each) for task_id, seeds in chosen for each in seeds)
+        chosen = list(map(self.check_task_id, task_ids or self.classic_tasks))
+        self.seeds(chosen[0], seed=seed, count=count, split=split)  # Refuses what is wrong.
+        return _Instances(self, chosen, check_seed(seed), count, split, style)
 
     def solve(
         self,
@@ -177,19 +205,26 @@ class Environment(ABC, Generic[Instance, Answer]):
         """A built-in agent's answer. Only `random` differs from one rollout to the next."""
         if effort not in EFFORTS:
             raise unknown("effort", effort, EFFORTS)
+        solvers: Solvers[Answer] = self.family_of(task).solvers
         if agent == "reference":
-            return self.reference(task, effort)
+            return solvers.reference(task, effort)
         if agent == "baseline":
-            return self.baseline(task)
+            return solvers.baseline(task)
         if agent == "random":
-            return self.random(task, Draws("random", self.name, task.id, task.seed, rollout))
+            return solvers.random(task, Draws("random", self.name, task.id, task.seed, rollout))
         raise unknown("agent", agent, SOLVERS)
 
-    def episode(self, task: Task[Instance], max_steps: int | None = None) -> Episode:
-        """Start an episode, with fewer steps than the environment allows if you wish."""
+    def episode(
+        self,
+        task: Task[Instance],
+        max_steps: int | None = None,
+        *,
+        reasoning: Reasoning = "optional",
+    ) -> Episode:
+        """Start an episode, with fewer steps than the task allows if you wish."""
         if task.env != self.name:
             raise InputError(f"{self.name} cannot play a task of {task.env}")
-        return Episode(self, task, max_steps)
+        return Episode(self, task, max_steps, reasoning=reasoning)
 
     def grade(self, task: Task[Instance], answer: object) -> Grade:
         """Grade a structured answer, or a JSON action that holds one."""
@@ -198,67 +233,161 @@ class Environment(ABC, Generic[Instance, Answer]):
         assert episode.grade is not None
         return episode.grade
 
-    def grade_reply(self, task: Task[Instance], reply: Reply) -> Grade:
+    def grade_reply(
+        self,
+        task: Task[Instance],
+        reply: Reply,
+        *,
+        finish_reason: str | None = None,
+        reasoning: Reasoning = "optional",
+    ) -> Grade:
         """Grade a model's raw reply, as text or chat messages, as the only turn it has."""
         episode = self.episode(task, max_steps=1)
-        episode.reply(reply)
+        if reasoning != "optional":  # A plug-in's own `episode` may not know the option.
+            episode = Episode(self, task, 1, reasoning=reasoning)
+        episode.reply(reply, finish_reason=finish_reason)
         assert episode.grade is not None
         return episode.grade
 
     def read_reply(self, task: Task[Instance], reply: Reply) -> Action | None:
-        """The one candidate in a reply: the last thing that has the shape of an answer."""
-        for text in reversed(assistant_texts(reply)):
-            for segment in reversed(segments(text)):
-                if (action := self.find_action(task, segment)) is not None:
-                    return self._as_action(action)
-        return None
+        """The one candidate in a reply that counts as its final answer."""
+        return final_action(speech(reply), task, self.family_of(task).answer)
 
     def check_requirements(self) -> None:
         """Raise `MissingExtraError` if grading needs something that is not installed."""
         for module, extra in self.requirements.items():
             require(module, extra)
 
-    # What an episode calls.
+    # What the rest of pargym calls.
 
-    def _as_action(self, value: object) -> Action:
-        if isinstance(value, Action):
-            if value.operation not in OPERATIONS:
-                raise unknown("operation", value.operation, OPERATIONS)
-            if value.operation != "submit" or not isinstance(value.answer, Mapping):
-                return value
-            value = value.answer
-        if isinstance(value, Mapping) and ("operation" in value or self.answer_field in value):
-            operation = value.get("operation", "submit")
-            if operation in OPERATIONS:
-                return Action(operation, value.get(self.answer_field))
-        return Action("submit", value)
+    @cached_property
+    def task_families(self) -> Sequence[AnyFamily]:
+        """The environment's families. Here, the one that the author's methods make."""
+        return (_family_of_methods(self),)
 
-    def _grade_answer(self, task: Task[Instance], answer: object) -> Grade:
-        if answer is None:
-            return Grade.invalid("malformed", f"No answer given. {self.answer_hint(task)}".strip())
-        try:
-            checked = self._answer_adapter.validate_python(_as_json_value(answer), strict=True)
-        except ValueError:
-            reason = f"{quote(answer)} is not a well-formed answer. {self.answer_hint(task)}"
-            return Grade.invalid("malformed", reason.strip())
-        return self.judge(task, checked)
+    def family_named(self, task_id: str) -> AnyFamily:
+        """The family of a known task id."""
+        return self._family_of_id.get(task_id) or self.task_families[0]
+
+    def family_of(self, task: Task[Any]) -> AnyFamily:
+        """The family of a task."""
+        if task.family:
+            return next(each for each in self.task_families if each.name == task.family)
+        return self.family_named(task.id)
+
+    def check_ready(self, task_ids: Iterable[str]) -> None:
+        """Raise if this machine cannot grade these tasks."""
+        self.check_requirements()
+        for family in dict.fromkeys(map(self.family_named, task_ids)):
+            family.check_ready()
+
+    def read_speech(self, task: Task[Instance], said: Speech, reply: Reply) -> Action | None:
+        """`read_reply`, for a reply whose reasoning has been dropped already."""
+        if type(self).read_reply is not Environment.read_reply:
+            return self.read_reply(task, reply)
+        return final_action(said, task, self.family_of(task).answer)
+
+    def read_file(self, file: InstanceFile) -> Iterator[Task[Instance] | InputError]:
+        """A file's instances, with an error in place of each that cannot be made a task."""
+        family, own = self._own_family(lambda own: own.claims_file(file))
+        for option in sorted(file.options.keys() - set(own.options)):
+            raise InputError(f"--{option.replace('_', '-')} does not apply to this kind of file")
+        for found in own.read(file):
+            yield found if isinstance(found, InputError) else replace(found, family=family.name)
+
+    def own_task(self, observation: Observation) -> Task[Instance]:
+        """A user's own instance again, from an observation that is not to be trusted."""
+        family, own = self._own_family(lambda own: own.claims_observation(observation))
+        return replace(own.restore(observation), family=family.name)
+
+    def _own_family(
+        self, claims: Callable[[OwnInstances[Any]], bool]
+    ) -> tuple[AnyFamily, OwnInstances[Any]]:
+        takers = [(family, family.own) for family in self.task_families if family.own]
+        if not takers:
+            raise InputError(f"{self.name} does not read instances from a file")
+        return next((taker for taker in takers if claims(taker[1])), takers[0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Families hold functions that cannot be pickled, and are made again when needed."""
+        made = ("task_families", "_family_of_id")
+        return {name: value for name, value in vars(self).items() if name not in made}
+
+    @cached_property
+    def _family_of_id(self) -> dict[str, AnyFamily]:
+        return {task_id: family for family in self.task_families for task_id in family.task_ids}
 
     @cached_property
     def _known_ids(self) -> dict[str, str]:
         return {task_id.lower(): task_id for task_id in self.task_ids}
 
-    @cached_property
-    def _answer_adapter(self) -> "TypeAdapter[Answer]":
-        from pydantic import TypeAdapter  # Slow to import, and listing tasks does not need it.
-
-        return TypeAdapter(self.answer_type)
-
-
-def _as_json_value(answer: object) -> object:
-    """Python callers may hold a list as a tuple, an array or a tensor."""
-    if isinstance(answer, tuple):
-        return list(answer)
-    return answer.tolist() if hasattr(answer, "tolist") else answer
-
 
 AnyEnvironment = Environment[Any, Any]
+
+
+class _Instances(TaskSequence):
+    def __init__(
+        self,
+        env: AnyEnvironment,
+        task_ids: list[str],
+        seed: int,
+        count: int,
+        split: str | None,
+        style: Style,
+    ) -> None:
+        self.length = len(task_ids) * count
+        self._env, self._task_ids, self._seed, self._count = env, task_ids, seed, count
+        self._split = None if split is None else check_split(split)
+        self._style = style
+
+    def item(self, index: int) -> Task[Any]:
+        place, number = divmod(index, self._count)
+        task_id, seed = self._task_ids[place], self._seed + number
+        if self._split:
+            seed = self._env.split_seed(task_id, self._split, self._seed, number)
+        return self._env.styled(self._env.task(task_id, seed), self._style)
+
+
+def _family_of_methods(env: AnyEnvironment) -> AnyFamily:
+    def with_floor(task: Task[Any]) -> Task[Any]:
+        try:
+            env.check_requirements()
+        except MissingExtraError:  # Making a task needs no extra; the floor is then unknown.
+            return task
+        auditor = env.auditor()
+        lazy = auditor.lazy_answers(task) if auditor and not task.floor else ()
+        rewards = [family.grade(task, as_action(each, env.answer_field).answer) for each in lazy]
+        return replace(task, floor=max(grade.reward for _, grade in rewards)) if rewards else task
+
+    task_ids = (*env.classic_tasks, *env.generated_tasks)
+    family: AnyFamily = Family(
+        name=env.name,
+        task_ids=task_ids,
+        ladders=env.ladders,
+        build=lambda task_id, seed: with_floor(env.build(task_id, seed)),
+        answer=AnswerFormat(
+            type=env.answer_type,
+            field=env.answer_field,
+            find=env.find_action,
+            write=env.write_reply,
+            hint=env.answer_hint,
+        ),
+        judge=lambda task, answer: env.judge(task, answer),
+        solvers=Solvers(
+            reference=env.reference,
+            baseline=env.baseline,
+            random=env.random,
+            demonstration=env.demonstration,
+        ),
+        max_steps=env.max_steps,
+        view=View(draw=env.draw, assets=env.drawing_assets),
+        auditor=env.auditor,
+        own=OwnInstances(
+            read=lambda file: map(with_floor, env.read_tasks(file.text)),
+            restore=lambda observation: with_floor(env.restore(observation)),
+        ),
+        policy_context=env.policy_context,
+        figures=env.figures,
+        splits_overlap=env.splits_overlap,
+    )
+    return family

@@ -1,18 +1,30 @@
 """The only state machine: see a task, perhaps check some answers, submit one, be paid once."""
 
-from __future__ import annotations
-
 import copy
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Protocol, get_args
 
-from pargym.core.errors import InputError
+from pargym.core.actions import as_action
+from pargym.core.errors import InputError, unknown
+from pargym.core.family import AnyFamily
+from pargym.core.faults import is_cut_off
 from pargym.core.grade import Grade
-from pargym.core.replies import MAX_REPLY_CHARACTERS, Reply, assistant_texts
+from pargym.core.replies import MAX_REPLY_CHARACTERS, Reply, Speech, speech
+from pargym.core.signal import with_signal
 from pargym.core.task import Action, Observation, Task
 
-if TYPE_CHECKING:
-    from pargym.core.environment import Environment
+Reasoning = Literal["optional", "required"]
+REASONINGS: tuple[Reasoning, ...] = get_args(Reasoning)
+
+_CUT_OFF = "The reply was cut off at the token limit."
+
+
+class Host(Protocol):
+    """What an episode needs of its environment."""
+
+    def family_of(self, task: Task[Any]) -> AnyFamily: ...
+
+    def read_speech(self, task: Task[Any], said: Speech, reply: Reply) -> Action | None: ...
 
 
 @dataclass(frozen=True)
@@ -38,19 +50,33 @@ class Episode:
     """One agent's single pass at a task. Start one with `Environment.episode`."""
 
     def __init__(
-        self, env: Environment[Any, Any], task: Task[Any], max_steps: int | None = None
+        self,
+        env: Host,
+        task: Task[Any],
+        max_steps: int | None = None,
+        *,
+        reasoning: Reasoning = "optional",
     ) -> None:
         if max_steps is not None and max_steps < 1:
             raise InputError(f"an episode needs at least 1 step, not {max_steps}")
+        if reasoning not in REASONINGS:
+            raise unknown("reasoning", reasoning, REASONINGS)
         self.env = env
         self.task = task
-        self.steps_remaining = min(max_steps or env.max_steps, env.max_steps)
+        most_steps = self.family.max_steps
+        self._reasoning = reasoning
+        self.steps_remaining = min(max_steps or most_steps, most_steps)
         self.steps_taken = 0
         self.feedback = ""
         self.answer: Any = None
         """The answer that was paid for, or None if the episode ended without one."""
         self.grade: Grade | None = None
         """The final verdict, once the episode is done."""
+
+    @property
+    def family(self) -> AnyFamily:
+        """The task's family. It is looked up each time, so that an episode can be pickled."""
+        return self.env.family_of(self.task)
 
     @property
     def done(self) -> bool:
@@ -61,7 +87,7 @@ class Episode:
     def observation(self) -> Observation:
         """A copy of the task's observation, brought up to date where checks are allowed."""
         observation = copy.deepcopy(self.task.observation)
-        if self.env.max_steps > 1:
+        if self.family.max_steps > 1:
             observation.update(feedback=self.feedback, steps_remaining=self.steps_remaining)
         return observation
 
@@ -69,33 +95,62 @@ class Episode:
         """Play an `Action`, its JSON form, or a bare answer, which is a submission."""
         if self.done:
             return self._unpaid()
-        move = self.env._as_action(action)
-        if move.operation == "finish":
-            gave_up = Grade.invalid("gave_up", "Finished without submitting an answer.")
-            return self._advance(Action("finish"), gave_up)
-        return self._advance(move, self.env._grade_answer(self.task, move.answer))
+        return self._advance(*self._judge(as_action(action, self.family.answer.field)))
 
-    def reply(self, reply: Reply) -> Step:
-        """Play a model's raw reply. One that holds no answer uses up a step, like a check."""
+    def reply(self, reply: Reply, *, finish_reason: object = None) -> Step:
+        """Play a model's raw reply. One that holds no answer uses up a step, like a check.
+
+        A `finish_reason` that shows a fault of the endpoint raises, and uses up nothing.
+        """
         if self.done:
             return self._unpaid()
-        if sum(map(len, assistant_texts(reply))) > MAX_REPLY_CHARACTERS:
-            reason = f"The reply is longer than the limit of {MAX_REPLY_CHARACTERS:,} characters."
-            return self._advance(Action("check"), Grade.invalid("too_long", reason))
-        action = self.env.read_reply(self.task, reply)
-        if action is None:
-            reason = f"No answer found in the reply. {self.env.answer_hint(self.task)}".strip()
-            return self._advance(Action("check"), Grade.invalid("unparsable", reason))
-        return self.step(action)
+        was_cut = is_cut_off(finish_reason)
+        needs_end = was_cut or self._reasoning == "required"
+        said = speech(reply)
+        if refusal := _refusal(said, was_cut, needs_end):
+            return self._advance(Action("check"), None, refusal)
+        if (found := self.env.read_speech(self.task, said, reply)) is None:
+            reason = f"No answer found in the reply. {self.family.answer.hint(self.task)}".strip()
+            action, answer, grade = Action("check"), None, Grade.invalid("unparsable", reason)
+        else:
+            action, answer, grade = self._judge(as_action(found, self.family.answer.field))
+        if was_cut and not grade.valid:
+            grade = replace(grade, failure="truncated", feedback=f"{_CUT_OFF} {grade.feedback}")
+        return self._advance(action, answer, grade)
 
-    def _advance(self, action: Action, grade: Grade) -> Step:
+    def _judge(self, action: Action) -> tuple[Action, object, Grade]:
+        if action.operation == "finish":
+            gave_up = Grade.invalid("gave_up", "Finished without submitting an answer.")
+            return Action("finish"), None, gave_up
+        return action, *self.family.grade(self.task, action.answer)
+
+    def _advance(self, action: Action, checked_answer: object, grade: Grade) -> Step:
+        is_last = action.operation != "check" or self.steps_remaining == 1
+        if is_last:
+            self.grade = with_signal(
+                self.family, self.task, checked_answer, grade, self.steps_taken
+            )
+            self.answer = _as_given(action.answer, checked_answer)
         self.steps_taken += 1
         self.steps_remaining -= 1
         self.feedback = grade.feedback
-        if action.operation == "check" and self.steps_remaining:
-            return self._unpaid()
-        self.answer, self.grade = action.answer, grade
-        return Step(self.feedback, grade.reward, True, self.steps_remaining)
+        return Step(self.feedback, grade.reward if is_last else 0.0, is_last, self.steps_remaining)
 
     def _unpaid(self) -> Step:
         return Step(self.feedback, 0.0, self.done, self.steps_remaining)
+
+
+def _refusal(said: Speech, was_cut: bool, needs_end: bool) -> Grade | None:
+    """Why a reply is not read at all. Reasoning that the prompt opened carries no marker."""
+    if said.is_too_long:
+        reason = f"The reply is longer than the limit of {MAX_REPLY_CHARACTERS:,} characters."
+        return Grade.invalid("too_long", reason)
+    if needs_end and not said.reasoning_ended:
+        unended = "The reply does not end its reasoning, so it holds no answer."
+        return Grade.invalid("truncated", _CUT_OFF if was_cut else unended)
+    return None
+
+
+def _as_given(answer: object, checked: object) -> object:
+    """The answer as the agent gave it, but an array as the list that was judged."""
+    return checked if isinstance(checked, list) and not isinstance(answer, str) else answer

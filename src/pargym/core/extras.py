@@ -4,6 +4,7 @@ import importlib.metadata
 import importlib.util
 import json
 import shlex
+from urllib.parse import urlsplit
 
 from pargym.core.errors import MissingExtraError
 
@@ -18,13 +19,20 @@ def require(module: str, extra: str) -> None:
 
 def install_command(extra: str) -> str:
     """The pip command for an extra, naming the path or git URL that pargym came from."""
+    from urllib.request import url2pathname  # Slow to import.
+
     record = json.loads(
         importlib.metadata.distribution("pargym").read_text("direct_url.json") or "{}"
     )
     if "url" not in record:
         return f"pip install '.[{extra}]' (in a clone of pargym)"
-    source = record["url"]
     if vcs := record.get("vcs_info"):
-        source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
+        # pip 23 cannot parse `NAME @ URL` when the URL has no host, as with a local repository.
+        source = f"{vcs['vcs']}+{record['url']}@{vcs['commit_id']}"
+        source = source.replace("+file:///", "+file://localhost/", 1)
+        return f"pip install {shlex.quote(f'pargym[{extra}] @ {source}')}"
     editable = "-e " if record.get("dir_info", {}).get("editable") else ""
-    return f"pip install {editable}{shlex.quote(f'pargym[{extra}] @ {source}')}"
+    address = urlsplit(record["url"])
+    if address.scheme == "file":
+        return f"pip install {editable}{shlex.quote(f'{url2pathname(address.path)}[{extra}]')}"
+    return f"pip install {shlex.quote(f'pargym[{extra}] @ {address.geturl()}')}"

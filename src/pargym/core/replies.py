@@ -1,160 +1,133 @@
-"""The one reader of model replies.
+"""The one reader of model replies. It picks what a fair person would call the final answer.
 
-It drops the reasoning and cuts the rest into segments. An environment only says what has the
-shape of an answer in one segment; the last segment that has one counts. Every step here is linear
-in the reply's length, because a model under training writes anything.
+A marked candidate is a tool call, a JSON action, a block, or what follows a label. The last of
+those counts. Loose text counts only in a reply that marks nothing, so a model may check and
+explain its answer afterwards. A family only says what has the shape of an answer in one segment.
 """
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from pargym.core.errors import InputError, quote
+from pargym.core.actions import GENERIC_FIELD, as_action, decoded, json_calls, tagged_calls
+from pargym.core.family import AnswerFormat
+from pargym.core.labels import is_attempt, labelled
+from pargym.core.markers import without_reasoning
+from pargym.core.messages import Message, Reply, ToolCall, model_messages
+from pargym.core.segments import Segment, segments
+from pargym.core.task import OPERATIONS, Action, Task
 
 MAX_REPLY_CHARACTERS = 2_000_000
 
-Reply = str | Mapping[str, Any] | Sequence[Any] | None
-"""Text, or chat messages as dictionaries or as objects with `role` and `content`."""
-
-_OTHER_ROLES = ("system", "developer", "user", "tool", "function")
-_TYPOGRAPHIC_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
-# A tokenizer's `decode` leaves these in unless it is told otherwise.
-_SPECIAL_TOKEN = re.compile(r"<[|\uff5c][\w\u2581]{1,30}[|\uff5c]>|<(?:/s|eos|end_of_turn|pad)>")
-_FENCE = re.compile(r"`{3,}|^[ \t]{0,8}~{3,}", re.MULTILINE)
-_LANGUAGES = r"(?i:python3?|py|json|text|txt|plaintext)"
-# A word in capitals on the fence's line is content (a forklift program), not a language.
-_LANGUAGE_LINE = re.compile(
-    rf"[ \t]{{0,8}}(?:{_LANGUAGES}|[A-Z]?[a-z])[\w+#.:-]{{0,40}}"
-    r"(?: \w+=\S+| \w+\.py){0,4}[ \t]*\n"
-)
-_INLINE_LANGUAGE = re.compile(rf"{_LANGUAGES}[ \t]+")
-_TAGGED = re.compile(r"<answer>((?>[^<]++|<(?!/?answer>))*+)</answer>", re.IGNORECASE)
-_LONE_TAG = re.compile(r"</?answer>", re.IGNORECASE)
-_WRAPPED = re.compile(r"[\s$]*+(?:<answer>|\\boxed\{)", re.IGNORECASE)
-_BRACE = re.compile(r"\\boxed\{|\\[{}]|[{}]")
-_LATEX_FONT = re.compile(r"\\(?:text(?:tt|bf|rm)?|math(?:tt|bf|rm))\{((?>[^{}\\]++|\\[{}]?)*+)\}")
-_LATEX_SPACE = re.compile(r"\\(?:left|right|q?quad|[,;:! \\])")
-_LATEX_ESCAPE = re.compile(r"\\([{}_%])")
+__all__ = ["MAX_REPLY_CHARACTERS", "Reply", "Segment", "Speech", "final_action", "speech"]
 
 
 @dataclass(frozen=True)
-class Segment:
-    """A stretch of a reply: a block (fenced, tagged or boxed), or the prose between blocks."""
+class Speech:
+    """A reply without its reasoning."""
 
-    text: str
-    is_block: bool
-
-
-def assistant_texts(reply: Reply) -> list[str]:
-    """What the model itself wrote, a string for each of its messages."""
-    if reply is None:
-        return []
-    if isinstance(reply, str):
-        return [reply]
-    texts = []
-    unknown_role = None
-    for message in reply if isinstance(reply, Sequence) else [reply]:
-        role = _field(message, "role")
-        if not isinstance(role, str):
-            raise InputError(
-                f"a reply is text, or chat messages with a role and content, not {quote(reply)}"
-            )
-        if role.lower() == "assistant":
-            texts.append(_content_text(_field(message, "content")))
-        elif role.lower() not in _OTHER_ROLES:
-            unknown_role = role
-    if unknown_role is not None and not texts:
-        raise InputError(f"a model's messages have the role 'assistant', not {quote(unknown_role)}")
-    return texts
+    messages: list[Message]
+    reasoning_ended: bool = False
+    is_too_long: bool = False
 
 
-def _field(item: object, name: str) -> object:
-    return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+def speech(reply: Reply) -> Speech:
+    """What a reply says outside its reasoning. One past the limit is left unread."""
+    messages = model_messages(reply)
+    if sum(len(message.text) for message in messages) > MAX_REPLY_CHARACTERS:
+        return Speech([], is_too_long=True)
+    has_ended = False
+    for message in messages:
+        spoken = without_reasoning(message.text)
+        message.text = spoken.text
+        has_ended |= spoken.reasoning_ended or message.has_reasoning
+        has_ended &= not spoken.is_reasoning
+    return Speech(messages, has_ended)
 
 
-def _content_text(content: object) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
-    if not isinstance(content, Sequence):
-        raise InputError(f"a message's content is text or a list of parts, not {quote(content)}")
-    return "".join(map(_part_text, content))
+def final_action(said: Speech, task: Task[Any], form: AnswerFormat[Any]) -> Action | None:
+    """The one candidate that counts, or None if there is none or it cannot be read."""
+    reader = _Reader(task, form)
+    loose: list[Segment] = []
+    for message in reversed(said.messages):
+        for action in reader.marked(message, loose):
+            return action and as_action(action, form.field)
+    found = next(filter(None, (form.find(task, segment) for segment in loose)), None)
+    return found and as_action(found, form.field)
 
 
-def _part_text(part: object) -> str:
-    if isinstance(part, str):
-        return part
-    text = _field(part, "text")
-    is_spoken = _field(part, "type") in (None, "text", "output_text")
-    return text if is_spoken and isinstance(text, str) else ""
+@dataclass(frozen=True)
+class _Reader:
+    """Yields marked candidates, the last first. None is a final answer that cannot be read."""
 
+    task: Task[Any]
+    form: AnswerFormat[Any]
 
-def drop_reasoning(text: str) -> str:
-    """Remove everything up to the last `</think>`, and after a `<think>` that never closes."""
-    return text.rpartition("</think>")[2].partition("<think>")[0]
+    def marked(self, message: Message, loose: list[Segment]) -> Iterator[Action | None]:
+        calls = [*tagged_calls(message.text), *message.calls]
+        yield from filter(None, map(self._called, reversed(calls)))
+        skipped: Segment | None = None
+        for segment in reversed(segments(message.text)):
+            if segment.is_block:
+                yield from self._in_block(segment)
+                skipped = segment
+            else:
+                yield from self._in_prose(segment, skipped)
+                skipped = None
+                loose.append(segment)
 
+    def _in_block(self, block: Segment) -> Iterator[Action | None]:
+        if block.text.lstrip().startswith("{"):
+            yield from self._json(block)
+        if found := self.form.find(self.task, block):
+            yield found
+        yield from self._json(block)
+        if block.is_final and is_attempt(block.text):
+            yield None
 
-def segments(text: str) -> list[Segment]:
-    """The non-blank segments of one message, in order, without its reasoning."""
-    found: list[Segment] = []
-    for piece in _split_fences(_as_seen(drop_reasoning(text))):
-        if piece.is_block and not _WRAPPED.match(piece.text):
-            found.append(piece)
-        else:
-            for part in _split_tags(piece):
-                found.extend(_split_boxes(part))
-    return [segment for segment in found if segment.text.strip()]
+    def _in_prose(self, prose: Segment, next_block: Segment | None) -> Iterator[Action | None]:
+        end = len(prose.text)
+        for label in () if self.form.is_source else labelled(prose.text, self.form.field):
+            start = prose.text.rfind(label.text, 0, end)
+            if label.text:
+                yield from self._json(Segment(prose.text[start:end], is_block=False))
+                end = start
+                if found := self.form.find(self.task, label):
+                    yield found
+                if label.is_final and is_attempt(label.text):
+                    yield None
+            elif next_block and label.is_final:
+                yield from self._in_block(replace(next_block, is_final=True))
+        yield from self._json(Segment(prose.text[:end], is_block=False))
 
+    def _json(self, segment: Segment) -> Iterator[Action]:
+        field = self.form.field
+        called = next(filter(None, map(self._called, json_calls(segment.text, field))), None)
+        found = self.form.find_json(self.task, segment) if self.form.find_json else None
+        # Only a call knows the operation that its name gives, and only the family loose JSON.
+        if called and found and as_action(called, field).answer == as_action(found, field).answer:
+            found = called if as_action(called, field).operation == "check" else found
+        yield from filter(None, (found, called))
 
-def _as_seen(text: str) -> str:
-    """The text as a chat window shows it, with one kind of space and one kind of line break."""
-    text = _SPECIAL_TOKEN.sub("\n", text.replace("\r\n", "\n").replace("\r", "\n"))
-    return text if text.isascii() else _INVISIBLE.sub("", _TYPOGRAPHIC_SPACE.sub(" ", text))
-
-
-def _split_fences(text: str) -> Iterator[Segment]:
-    start = 0
-    opener = ""
-    for fence in _FENCE.finditer(text):
-        mark = fence.group().strip()
-        if opener and not mark.startswith(opener):
-            continue
-        language = _LANGUAGE_LINE.match(text, fence.end())
-        # A fence that names a language opens a block, so the one before it was only a mention.
-        closes = bool(opener) and not (language and language.group()[0].isalpha())
-        yield Segment(text[start : fence.start()], is_block=closes)
-        start = fence.end()
-        opener = "" if closes else mark
-        if opener and (label := language or _INLINE_LANGUAGE.match(text, start)):
-            start = label.end()
-    yield Segment(text[start:], is_block=bool(opener))
-
-
-def _split_tags(piece: Segment) -> Iterator[Segment]:
-    for index, text in enumerate(_TAGGED.split(piece.text)):
-        yield Segment(_LONE_TAG.sub("\n", text), is_block=piece.is_block or index % 2 == 1)
-
-
-def _split_boxes(piece: Segment) -> Iterator[Segment]:
-    text = piece.text
-    if "\\boxed{" not in text:
-        yield piece
-        return
-    start = depth = 0
-    box: re.Match[str] | None = None
-    for brace in _BRACE.finditer(text):
-        mark = brace.group()
-        if mark == "\\boxed{":
-            box, depth = brace, 1
-        elif box and len(mark) == 1:
-            depth += 1 if mark == "{" else -1
-            if depth == 0:
-                yield Segment(text[start : box.start()], piece.is_block)
-                yield Segment(_plain(text[box.end() : brace.start()]), is_block=True)
-                start, box = brace.end(), None
-    yield Segment(text[start:], piece.is_block)
-
-
-def _plain(latex: str) -> str:
-    return _LATEX_ESCAPE.sub(r"\1", _LATEX_SPACE.sub(" ", _LATEX_FONT.sub(r"\1", latex)))
+    def _called(self, call: ToolCall) -> Action | None:
+        """A call's action. A call of another tool is none, unless it carries our field."""
+        arguments, field = decoded(call.arguments), self.form.field
+        is_ours = call.name in OPERATIONS
+        if not isinstance(arguments, Mapping):
+            arguments = {GENERIC_FIELD: arguments}
+        # Arrow gives every call in a column the keys of all the others, with nulls.
+        given = {key: value for key, value in arguments.items() if value is not None}
+        if not is_ours and field not in given:
+            return None
+        operation = given.get("operation", call.name if is_ours else "submit")
+        answer = given.get(field, given.get(GENERIC_FIELD))
+        if isinstance(answer, str) and (field not in given or self.form.type is not str):
+            pieces = reversed(segments(answer))
+            finds = (self.form.find(self.task, replace(each, is_block=True)) for each in pieces)
+            if found := next(filter(None, finds), None):
+                answer = as_action(found, field).answer
+            elif field not in given and not is_attempt(answer):
+                return None
+        elif field not in given and isinstance(answer, int | float) and self.form.type is not int:
+            return None  # A count, such as {"answer": 2}.
+        return Action("submit", {"operation": operation, field: answer})

@@ -3,16 +3,18 @@
 import hashlib
 import random
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from numbers import Integral
 from typing import Literal, TypeVar, get_args
 
-from pargym.core.errors import InputError, quote, unknown
+from pargym.core.errors import InputError, PargymError, quote, unknown
 
 Item = TypeVar("Item")
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 MAX_SEED = 2**64 - 1
 
+_MOST_DRAWS = 10_000
 _SEEDS_OF: dict[Split, range] = {
     "train": range(2**63),
     "validation": range(2**63, 2**63 + 2**62),
@@ -21,10 +23,12 @@ _SEEDS_OF: dict[Split, range] = {
 
 
 def check_seed(seed: object) -> int:
-    """Return `seed` if it is a true integer in range."""
-    if isinstance(seed, bool) or not isinstance(seed, int) or not 0 <= seed <= MAX_SEED:
+    """Return `seed` as an `int` if it is a whole number in range, such as NumPy's."""
+    if type(seed) is int and 0 <= seed <= MAX_SEED:
+        return seed
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= int(seed) <= MAX_SEED:
         raise InputError(f"a seed is a whole number from 0 to 2^64 - 1, not {quote(seed)}")
-    return seed
+    return int(seed)
 
 
 def read_seed(seed: object) -> int:
@@ -49,7 +53,7 @@ def fresh_seed() -> int:
 
 def split_of(seed: int) -> Split:
     """The split that a seed belongs to."""
-    check_seed(seed)
+    seed = check_seed(seed)
     return next(split for split, seeds in _SEEDS_OF.items() if seed in seeds)
 
 
@@ -72,6 +76,23 @@ def content_split(*fingerprint: str | int) -> Split:
     """
     tenth = stable_hash("content", *fingerprint) % 10
     return "test" if tenth == 9 else "validation" if tenth == 8 else "train"
+
+
+def draw_in_split(
+    seed: int, draw: Callable[[], Item], fingerprint: Callable[[Item], object] = repr
+) -> Item:
+    """Call `draw` until it gives content that belongs to the seed's split, and to no other.
+
+    Instances that one answer solves should have the same fingerprint.
+
+    >>> draws = Draws("powers", 7)
+    >>> target = draw_in_split(7, lambda: draws.between(128, 255))
+    """
+    split = split_of(seed)
+    for _ in range(_MOST_DRAWS):
+        if content_split(str(fingerprint(drawn := draw()))) == split:
+            return drawn
+    raise PargymError(f"none of {_MOST_DRAWS:,} draws is of the {split} split: too few instances")
 
 
 class Draws:

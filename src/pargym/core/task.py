@@ -8,6 +8,9 @@ Observation = dict[str, Any]
 Operation = Literal["check", "submit", "finish"]
 OPERATIONS: tuple[Operation, ...] = get_args(Operation)
 
+Style = Literal["default", "brief"]
+STYLES: tuple[Style, ...] = get_args(Style)
+
 CUSTOM = "custom"
 """The task id of a user's own instance, which its observation defines; its seed is 0."""
 
@@ -28,6 +31,10 @@ class Task(Generic[Instance]):
     """A proved limit on an answer's cost, where answers have one."""
     par_attained: bool | None = None
     """For a user's own instance: whether an answer that meets par is known."""
+    floor: float = field(default=0.0, compare=False)
+    """The reward of the best answer that can be written without reading the instance."""
+    family: str = field(default="", repr=False, compare=False)
+    """For a user's own instance, whose id does not tell: the name of its family."""
 
 
 @dataclass(frozen=True)

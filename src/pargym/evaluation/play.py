@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from pargym.core.errors import MissingExtraError, describe
 from pargym.core.lines import Line, task_line, verdict
-from pargym.core.registry import make
 from pargym.evaluation.agents.base import Agent, HaltError, Trace
 from pargym.evaluation.settings import Job
 from pargym.sandbox import SandboxUnavailable
@@ -40,11 +39,11 @@ def failed(job: Job, reason: str, trace: Trace) -> Played:
 def _play(agent: Agent, job: Job) -> Played:
     trace, start = Trace(), time.perf_counter()
     try:
-        env = make(job.env)
-        task = env.task(job.task, job.seed)
+        env, task = job.ref.load() if job.instance else job.ref.build()
+        task = env.styled(task, agent.style)
         answer, grade = agent.play(env, task, job.rollout, trace)
-        line = task_line(task) | {"answer": answer} | verdict(grade) | {"failure": grade.failure}
-        if figures := env.figures(task.id, grade):
+        line = task_line(task) | {"answer": answer} | verdict(grade)
+        if figures := env.family_of(task).figures(task.id, grade):
             line["figures"] = dict(figures)
         encoded = _encode(job, line | vars(trace))
         return Played(encoded, grade.reward, None, time.perf_counter() - start)
@@ -56,5 +55,5 @@ def _play(agent: Agent, job: Job) -> Played:
 
 def _encode(job: Job, fields: Line) -> bytes:
     name = {"env": job.env, "task": job.task, "seed": job.seed, "rollout": job.rollout}
-    line = name | {"episode": job.number} | fields
+    line = name | {"episode": job.number, "ref": str(job.ref)} | fields
     return json.dumps(line, allow_nan=False).encode() + b"\n"

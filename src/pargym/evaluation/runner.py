@@ -8,6 +8,7 @@ from pathlib import Path
 from pargym.core.errors import InputError, MissingExtraError
 from pargym.core.parallel import available_cores
 from pargym.core.registry import make
+from pargym.core.task import CUSTOM
 from pargym.evaluation.agents.base import Agent, HaltError
 from pargym.evaluation.cluster import ray_workers
 from pargym.evaluation.dispatch import dispatch
@@ -100,6 +101,8 @@ def _workers(
     count = min(wanted or min(available_cores(), MOST_WORKERS_BY_DEFAULT), episodes)
     if count > 1:
         for name, tasks in settings.tasks.items():
-            agent.prepare(make(name), tasks[0])
+            agent.prepare(
+                make(name), make(name).classic_tasks[0] if tasks[0] == CUSTOM else tasks[0]
+            )
     in_threads = count == 1 or resources.in_threads or agent.waits_on_network
     yield [ThreadWorker(agent) if in_threads else ProcessWorker(agent) for _ in range(count)]

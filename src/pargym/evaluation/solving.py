@@ -17,7 +17,7 @@ class LineSolver:
         self._halt: str | None = None
 
     def __call__(self, line: Line) -> Line:
-        story: Line = {}
+        record: Line = {}
 
         def answer(env: AnyEnvironment, task: Task[Any]) -> object:
             if isinstance(self._agent, SolverAgent):  # It has no need of a grader.
@@ -30,7 +30,7 @@ class LineSolver:
             except HaltError as error:
                 self._halt = str(error)
                 raise
-            story.update(vars(trace), failure=grade.failure)
+            record.update(vars(trace), failure=grade.failure)
             return final
 
-        return solve_line(line, answer) | story
+        return solve_line(line, answer) | record

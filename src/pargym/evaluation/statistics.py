@@ -11,6 +11,8 @@ from itertools import zip_longest
 from typing import Any
 
 from pargym.core.lines import Line
+from pargym.core.seeds import stable_hash
+from pargym.core.task import CUSTOM
 from pargym.evaluation.estimates import ONE, ClusteredMean, Interval, fixed, pass_at
 from pargym.evaluation.folder import FORMAT_VERSION, Run
 
@@ -164,7 +166,8 @@ def _instances(lines: Iterable[Line], rollouts: int) -> Iterator[tuple[_Instance
     """Gather the rollouts of each instance that has a reward."""
     unfinished: dict[_InstanceName, _Instance] = defaultdict(_Instance)
     for line in lines:
-        name = (line["env"], line["task"], line["seed"])
+        is_own = line["task"] == CUSTOM
+        name = (line["env"], line["task"], stable_hash(line["ref"]) if is_own else line["seed"])
         instance = unfinished[name]
         instance.ended += 1
         if "error" not in line:

@@ -124,8 +124,8 @@ class Store:
             if line is None or "error" in line:
                 yield raw, None
                 continue
-            job = Job(line["episode"], line["env"], line["task"], line["seed"], line["rollout"])
-            if job != self.run.settings.job(job.number):
+            job = self.run.settings.job(line["episode"])
+            if job[1:5] != (line["env"], line["task"], line["seed"], line["rollout"]):
                 raise self.run.foreign(line)
             yield raw, None if is_done[job.number] else line["reward"]
             is_done[job.number] = True

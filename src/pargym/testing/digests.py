@@ -8,10 +8,13 @@ from typing import Any
 from pargym.core.lines import task_line
 from pargym.core.task import Task
 
+_PINNED = ("env", "task", "seed", "observation", "prompt", "par", "par_attained")
+
 
 def digest(tasks: Iterable[Task[Any]]) -> str:
     """Sixteen hex digits that cover each task's name, observation, prompt and par."""
     hasher = hashlib.sha256()
     for task in tasks:
-        hasher.update(json.dumps(task_line(task), sort_keys=True).encode())
+        pinned = {name: value for name, value in task_line(task).items() if name in _PINNED}
+        hasher.update(json.dumps(pinned, sort_keys=True).encode())
     return hasher.hexdigest()[:16]

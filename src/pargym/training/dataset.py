@@ -12,9 +12,11 @@ from pargym.core.environment import AnyEnvironment, Effort
 from pargym.core.errors import InputError, PargymError
 from pargym.core.extras import require
 from pargym.core.parallel import ordered_map
+from pargym.core.refs import TaskRef
 from pargym.core.registry import select
-from pargym.core.seeds import Split
-from pargym.core.task import Task
+from pargym.core.seeds import Split, content_split
+from pargym.core.selection import FileOptions, Files, own_tasks
+from pargym.core.task import Style, Task
 from pargym.training.rows import training_row
 
 FileFormat = Literal["parquet", "jsonl"]
@@ -23,6 +25,7 @@ Row = dict[str, Any]
 _ROWS_PER_GROUP = 1000
 # Stated, never inferred: a reader that guesses types loses a `par` that starts with many nulls.
 _COLUMNS = {"prompt": "chat", "env": "string", "task": "string", "seed": "string", "par": "int64"}
+_COLUMNS |= {"floor": "float64", "ref": "string"}
 _ANSWER_COLUMNS = {"completion": "chat", "reward": "float64"}
 
 
@@ -36,48 +39,79 @@ def write_dataset(
     answers: bool,
     effort: Effort,
     workers: int,
+    style: Style = "default",
+    files: Files = None,
+    file_options: FileOptions = None,
 ) -> dict[Split, int]:
-    """Write `counts[split]` instances of each task, and return the rows of each split."""
+    """Write `counts[split]` instances of each task, and return the rows of each split.
+
+    A user's own instances are shared out among the splits by their content.
+    """
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists and is not an empty folder; nothing is overwritten")
     if file_format == "parquet":
         require("pyarrow", "datasets")
     chosen: dict[AnyEnvironment, list[str]] = {}
-    for env, task_ids in map(select, selectors):
-        chosen[env] = list(dict.fromkeys([*chosen.get(env, []), *task_ids]))
+    for selector in selectors:
+        env, task_ids = select(selector)
+        named = task_ids if ":" in selector or not files else []
+        chosen[env] = list(dict.fromkeys([*chosen.get(env, []), *named]))
         if answers:
-            env.check_requirements()
+            env.check_ready(named)
+    if files and len(chosen) != 1:
+        raise InputError("--from needs exactly one environment")
+    own = _by_split(own_tasks(next(iter(chosen)), files, file_options), list(counts))
     columns = _COLUMNS | (_ANSWER_COLUMNS if answers else {})
     write = _write_parquet if file_format == "parquet" else _write_json_lines
-    sizes = {split: count * sum(map(len, chosen.values())) for split, count in counts.items()}
+    named_tasks = sum(map(len, chosen.values()))
+    sizes = {split: count * named_tasks + len(own[split]) for split, count in counts.items()}
 
     def rows(split: Split) -> Iterator[Row]:
         for env, task_ids in chosen.items():
-            tasks = env.tasks(*task_ids, seed=seed, count=counts[split], split=split)
+            drawn = env.tasks(*task_ids, seed=seed, count=counts[split], split=split)
+            tasks = itertools.chain(drawn if task_ids else (), own[split])
+            styled = (env.styled(task, style) for task in tasks)
             if answers:
-                pairs = ((env, task) for task in tasks)
+                pairs = ((env, task) for task in styled)
                 yield from ordered_map(lambda pair: _answered_row(*pair, effort), pairs, workers)
             else:
-                yield from map(_row, tasks)
+                yield from map(_row, styled)
 
     out.mkdir(parents=True, exist_ok=True)
     # Files take their names only when all are whole, so a stopped export leaves no half a data set.
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as scratch:
         for split in counts:
             write(Path(scratch, f"{split}.{file_format}"), rows(split), columns)
-        card = _card(chosen=chosen, sizes=sizes, seed=seed, suffix=file_format, columns=columns)
+        facts = {"chosen": chosen, "sizes": sizes, "seed": seed, "columns": columns}
+        card = _card(**facts, suffix=file_format, has_own=bool(files))
         Path(scratch, "README.md").write_text(card, encoding="utf-8")
         for path in Path(scratch).iterdir():
             path.rename(out / path.name)
     return sizes
 
 
+def _by_split(tasks: list[Task[Any]], splits: list[Split]) -> dict[Split, list[Task[Any]]]:
+    """Each split gets one task, lest it be empty, and the rest go where their content belongs."""
+    distinct = {str(TaskRef.of(task)): task for task in tasks}
+    if 0 < len(distinct) < len(splits):
+        raise InputError(f"{len(splits)} splits need at least as many instances in --from")
+    shares: dict[Split, list[Task[Any]]] = {split: [] for split in splits}
+    for ref, task in distinct.items():
+        split = content_split(ref)
+        shares[split if split in splits else splits[0]].append(task)
+    for share in shares.values():
+        if distinct and not share:
+            share.append(max(shares.values(), key=len).pop())
+    return shares
+
+
 def _row(task: Task[Any]) -> Row:
-    return training_row(task) | {"par": task.par}
+    return training_row(task) | {"par": task.par, "floor": task.floor}
 
 
 def _answered_row(env: AnyEnvironment, task: Task[Any], effort: Effort) -> Row:
-    reply = env.write_reply(task, env.demonstration(task, effort))
+    family = env.family_of(task)
+    reply = family.answer.write(task, family.solvers.best(task, effort))
     grade = env.grade_reply(task, reply)
     if not grade.valid:
         raise PargymError(f"our answer to {task} is invalid: {grade.feedback}")

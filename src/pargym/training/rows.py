@@ -2,14 +2,18 @@
 
 from typing import Any
 
-from pargym.core.task import Task
+from pargym.core.refs import TaskRef
+from pargym.core.registry import make
+from pargym.core.task import Style, Task
 
 
-def training_row(task: Task[Any]) -> dict[str, Any]:
+def training_row(task: Task[Any], style: Style = "default") -> dict[str, Any]:
     """A chat prompt and the task's name. The seed is text, since int64 cannot hold it."""
+    prompt = task.prompt if style == "default" else make(task.env).styled(task, style).prompt
     return {
-        "prompt": [{"role": "user", "content": task.prompt}],
+        "prompt": [{"role": "user", "content": prompt}],
         "env": task.env,
         "task": task.id,
         "seed": str(task.seed),
+        "ref": str(TaskRef.of(task)),
     }

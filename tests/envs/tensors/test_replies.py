@@ -75,16 +75,18 @@ def test_the_line_is_found(reply):
     ],
 )
 def test_a_later_bad_answer_counts(last):
-    assert found(f"{BLOCK}Or:\n{last}") == last
+    assert found(f"{LINE}\nOr:\n{last}") == last
+    assert found(f"{BLOCK}Final answer:\n{last}") == last
 
 
 def test_a_block_is_taken_whole():
     assert found(f"```python\nimport torch\n{LINE}\n```") == f"import torch\n{LINE}"
 
 
-@pytest.mark.parametrize("task_id", ENV.task_ids)
-def test_an_echoed_prompt_gives_the_empty_function(task_id):
-    assert found(ENV.task(task_id).prompt).endswith("    return ...")
+@pytest.mark.parametrize("task_id", [*ENV.classic_tasks, *ENV.ladders["generated"]])
+def test_an_echoed_prompt_holds_no_answer(task_id):
+    task = ENV.task(task_id)
+    assert ENV.read_reply(task, task.prompt) is None
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))

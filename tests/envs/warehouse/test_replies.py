@@ -49,7 +49,7 @@ def test_labelled_replies():
         "So the program is @.",
         '```json\n{"program": "@"}\n```',
         '{\n  "operation": "submit",\n  "program": "@"\n}',
-        f"```\n{WRONG}\n```\nNo, rather:\n@",
+        f"```\n{WRONG}\n```\nNo, rather. Answer:\n@",
         f"{WRONG}\n\n@",
         f"```\n@\n```\nA first try was `{WRONG}`",
         "```\n@\n```\nFirst `PEUSW` stores 3.\n\n**PUS**\n\nThen it delivers with\n```\nLSD\n```",
@@ -62,7 +62,7 @@ def test_ways_to_present_a_program(form):
 @pytest.mark.parametrize("last", [WRONG, "PD PD PD", "PUE", "N P UE"])
 @pytest.mark.parametrize(
     "form",
-    ["```\n{}\n```", "Or:\n{}", "<answer>{}</answer>", "**Answer:** `{}`", "The answer is {}."],
+    ["```\n{}\n```", "Final:\n{}", "<answer>{}</answer>", "**Answer:** `{}`", "The answer is {}."],
 )
 def test_a_later_wrong_program_displaces_a_right_one(form, last):
     assert read(f"```\n{RIGHT}\n```\n{form.format(last)}") == last.replace(" ", "")

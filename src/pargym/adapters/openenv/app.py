@@ -12,6 +12,7 @@ from pargym.adapters.openenv.http_routes import HttpSessions, read_body, refusal
 from pargym.adapters.openenv.limits import MAX_MESSAGE_BYTES
 from pargym.adapters.openenv.messages import Refusal, decode, encode, mcp_refusal, misfit
 from pargym.adapters.openenv.schemas import EpisodeState, action_model, observation_model
+from pargym.adapters.openenv.service import Service
 from pargym.adapters.openenv.stock import stock_class
 from pargym.adapters.openenv.workers import Workers
 from pargym.adapters.openenv.ws_route import SocketSessions
@@ -22,11 +23,12 @@ from pargym.core.errors import describe
 _REPLACED = ("/ws", "/reset", "/step", "/state", "/mcp")
 
 
-def build_app(env: AnyEnvironment, max_sessions: int, idle_timeout: float) -> FastAPI:
+def build_app(service: Service) -> FastAPI:
     """The whole application."""
+    env = service.env
     _warm_up(env)
     app: FastAPI = create_app(
-        stock_class(env),
+        stock_class(service),
         action_model(env),
         observation_model(env),
         env_name=env.name,
@@ -37,11 +39,9 @@ def build_app(env: AnyEnvironment, max_sessions: int, idle_timeout: float) -> Fa
     routes[:] = [route for route, path in zip(routes, paths, strict=True) if path not in _REPLACED]
 
     workers = Workers()
-    routes.insert(
-        0, WebSocketRoute("/ws", SocketSessions(env, workers, max_sessions, idle_timeout))
-    )
+    routes.insert(0, WebSocketRoute("/ws", SocketSessions(service, workers)))
     if "/reset" in paths:  # OpenEnv's production mode has none.
-        HttpSessions(env, workers, max_sessions, idle_timeout).add_to(app)
+        HttpSessions(service, workers).add_to(app)
     app.post("/mcp")(_mcp)
     app.exception_handler(RequestValidationError)(_refuse_without_echo)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_MESSAGE_BYTES)

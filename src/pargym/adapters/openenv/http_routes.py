@@ -26,9 +26,9 @@ from pargym.adapters.openenv.messages import (
     encode,
 )
 from pargym.adapters.openenv.schemas import ResetOptions
+from pargym.adapters.openenv.service import Service
 from pargym.adapters.openenv.session import Session
 from pargym.adapters.openenv.workers import Workers
-from pargym.core.environment import AnyEnvironment
 
 _STEP_KEYS = ("session_id", "action", "timeout_s", "request_id", "episode_id")
 _STEP_SCHEMA = {
@@ -48,13 +48,9 @@ class _Held:
 class HttpSessions:
     """Sessions that live between requests, until they have been idle or the room is needed."""
 
-    def __init__(
-        self, env: AnyEnvironment, workers: Workers, max_sessions: int, idle_timeout: float
-    ) -> None:
-        self._env = env
+    def __init__(self, service: Service, workers: Workers) -> None:
+        self._service = service
         self._workers = workers
-        self._max_sessions = max_sessions
-        self._idle_timeout = idle_timeout
         self._held: OrderedDict[str, _Held] = OrderedDict()
         """In the order of eviction: the finished ones, then the longest idle."""
 
@@ -79,15 +75,15 @@ class HttpSessions:
 
     async def _reset(self, body: bytes) -> Json:
         options = decode(body.strip() or b"{}")
-        session = Session(self._env)
+        session = Session(self._service)
         task_id = session.choose_task(options)
         job = partial(session.reset, task_id, options)
         is_quick = session.is_quick(task_id, len(body))
         result = job() if is_quick else await self._workers.run(("reset", task_id), job)
-        if len(self._held) >= self._max_sessions:
+        if len(self._held) >= self._service.max_sessions:
             self._held.popitem(last=False)[1].expiry.cancel()
         session_id = secrets.token_hex(16)
-        self._held[session_id] = _Held(session, self._expire_later(session_id))
+        self._held[session_id] = _Held(session, self._expire_later(session_id, session))
         return {**result, "metadata": {"session_id": session_id}}
 
     async def _step(self, body: bytes) -> Json:
@@ -108,7 +104,7 @@ class HttpSessions:
 
     async def _state(self, session_id: str | None) -> Json:
         if session_id is None:
-            return Session(self._env).state
+            return Session(self._service).state
         return self._find(session_id)[1].session.state
 
     def _find(self, session_id: object) -> tuple[str, _Held]:
@@ -121,12 +117,13 @@ class HttpSessions:
             reason = "no such session_id: it is wrong, or its session has expired; reset again"
             raise Refusal(WSErrorCode.SESSION_ERROR, reason, 404)
         held.expiry.cancel()
-        held.expiry = self._expire_later(session_id)
+        held.expiry = self._expire_later(session_id, held.session)
         self._held.move_to_end(session_id)
         return session_id, held
 
-    def _expire_later(self, session_id: str) -> asyncio.TimerHandle:
-        return asyncio.get_running_loop().call_later(self._idle_timeout, self._held.pop, session_id)
+    def _expire_later(self, session_id: str, session: Session) -> asyncio.TimerHandle:
+        left = min(self._service.idle_timeout, session.seconds_left)
+        return asyncio.get_running_loop().call_later(left, self._held.pop, session_id)
 
 
 async def read_body(request: Request) -> bytes:

@@ -43,6 +43,8 @@ def action_model(env: AnyEnvironment) -> type[Action]:
         env.answer_field: (_failing_fast(env.answer_type), Field(default_factory=lambda: None)),
     }
     fields.setdefault(REPLY_FIELD, (Completion, Field(None, description=reply)))
+    ending = "Why that reply ended, as its endpoint said; `length` if it was cut off"
+    fields.setdefault("finish_reason", (str | None, Field(None, description=ending)))
     return create_model(f"{env.name.title()}Action", __base__=Action, **fields)
 
 

@@ -7,7 +7,7 @@ import os
 import signal
 import socket
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pargym.adapters.openenv import create_app
 from pargym.adapters.openenv.limits import MAX_FRAME_BYTES
@@ -23,12 +23,10 @@ _SPARE_FILES = 128
 _log = logging.getLogger(__name__)
 
 
-def serve(
-    env: AnyEnvironment, host: str, port: int, max_sessions: int, idle_timeout: float
-) -> None:
+def serve(env: AnyEnvironment, host: str, port: int, max_sessions: int, **options: Any) -> None:
     """Serve until a signal ends the process."""
     with bind(host, port) as listener:
-        app = create_app(env, max_sessions=make_room(max_sessions), idle_timeout=idle_timeout)
+        app = create_app(env, max_sessions=make_room(max_sessions), **options)
         server = tuned_server(app)
         gc.collect()
         gc.freeze()  # Or every full collection would walk all that OpenEnv has imported.

@@ -5,18 +5,20 @@ game does.
 """
 
 import os
+import time
 
 from openenv.core.env_server import WSErrorCode
 
 from pargym.adapters.openenv.limits import SMALL_MESSAGE_BYTES
 from pargym.adapters.openenv.messages import Json, Refusal, check_fit, check_keys, invalid
 from pargym.adapters.openenv.schemas import REPLY_FIELD, ResetOptions, action_model
-from pargym.core.environment import AnyEnvironment
-from pargym.core.episode import Episode, Step
+from pargym.adapters.openenv.service import Service
+from pargym.core.chat import Chat, Turn
+from pargym.core.episode import Step
 from pargym.core.errors import InputError
-from pargym.core.replies import assistant_texts
+from pargym.core.messages import model_messages
 from pargym.core.seeds import check_seed, check_split, fresh_seed, split_of
-from pargym.core.task import Action
+from pargym.core.task import CUSTOM, Action
 
 _RESET_KEYS = tuple(ResetOptions.model_fields)
 _EMPTY: dict[type, object] = {str: "", list: [], dict: {}}
@@ -25,12 +27,14 @@ _EMPTY: dict[type, object] = {str: "", list: [], dict: {}}
 class Session:
     """Plays one episode at a time. A call that raises leaves the session as it was."""
 
-    def __init__(self, env: AnyEnvironment) -> None:
-        self.env = env
+    def __init__(self, service: Service) -> None:
+        self.env = env = service.env
+        self._service = service
+        self._began = time.monotonic()
         self.task_id: str | None = None
         self._action_model = action_model(env)
         self._action_keys = tuple(self._action_model.model_fields)
-        self._episode: Episode | None = None
+        self._chat: Chat | None = None
         self._episode_id: str | None = None
         self._seed: int | None = None
         self._seed_is_public = False
@@ -41,13 +45,17 @@ class Session:
     @property
     def state(self) -> Json:
         """A drawn seed stays hidden during play: it would rebuild a planted answer or a test."""
-        shown = self._seed_is_public or self._episode is None
+        shown = self._seed_is_public or self._chat is None
         return {
             "episode_id": self._episode_id,
             "step_count": self._steps,
             "task_id": self.task_id,
             "seed": self._seed if shown else None,
         }
+
+    @property
+    def seconds_left(self) -> float:
+        return self._began + self._service.session_timeout - time.monotonic()
 
     def is_quick(self, task_id: str | None, message_size: int) -> bool:
         """Whether a message about this task is best answered at once, with no thread."""
@@ -57,11 +65,12 @@ class Session:
         """Check a reset's options, and say which task they ask for."""
         check_keys(options, _RESET_KEYS, "reset")
         check_fit(options, ResetOptions)
-        task_id, index, known = options.get("task_id"), options.get("index"), self.env.task_ids
+        task_id, index, known = options.get("task_id"), options.get("index"), self._service.task_ids
         if index is not None and index >= len(known):
             raise invalid(f"index: there are {len(known)} tasks, counted from 0")
         try:
-            chosen = known[index or 0] if task_id is None else self.env.check_task_id(task_id)
+            chosen = known[index or 0] if task_id is None else task_id
+            chosen = chosen if chosen == known[0] else self.env.check_task_id(chosen)
         except InputError as error:
             raise Refusal(WSErrorCode.EXECUTION_ERROR, str(error)) from None
         if index is not None and chosen != known[index]:
@@ -70,8 +79,10 @@ class Session:
 
     def reset(self, task_id: str, options: Json) -> Json:
         """Start an episode of the task that `choose_task` found in these options."""
-        task = self.env.task(task_id, self._choose_seed(task_id, options))
-        episode = self.env.episode(task)
+        seed, own = self._choose_seed(task_id, options), self._service.own
+        task = own[seed % len(own)] if task_id == CUSTOM else self.env.task(task_id, seed)
+        chat = Chat(self.env, task, self._service.chat)
+        episode = chat.episode
         shown = {
             "metadata": {},
             "instruction": task.prompt,
@@ -80,47 +91,52 @@ class Session:
             "feedback": "",
             "steps_remaining": episode.steps_remaining,
         }
+        if chat.options.style != "default":
+            shown["instruction"] = chat.prompt
         # Only a reset shows the task. Later observations keep its keys, as the original's do.
         self._emptied = {key: _EMPTY.get(type(value), value) for key, value in shown.items()}
-        self._episode, self._last, self._steps = episode, None, 0
+        self._chat, self._last, self._steps = chat, None, 0
         self._episode_id = options.get("episode_id") or os.urandom(16).hex()
-        self.task_id, self._seed = task_id, task.seed
-        self._seed_is_public = options.get("seed") is not None or self._only_relabels(task_id)
+        self.task_id, self._seed = task_id, seed
+        self._seed_is_public = options.get("seed") is not None or episode.family.seed_is_public
         return {"observation": shown, "reward": 0.0, "done": False}
 
     def step(self, action: Json) -> Json:
         """Play an action. After the end, repeat the last result, as OpenEnv's clients expect."""
         check_keys(action, self._action_keys, "action")
         check_fit(action, self._action_model)
-        if self._episode is None:
+        if self._chat is None:
             if self._last is None:
                 raise Refusal(WSErrorCode.EXECUTION_ERROR, "no episode to step in: reset first")
             return self._last
-        step = self._play(self._episode, action)
+        chat = self._chat
+        step = self._play(chat, action)
         shown = {
             **self._emptied,
             "task_id": self.task_id,
             "feedback": step.feedback,
             "steps_remaining": step.steps_remaining,
         }
-        self._last = {"observation": shown, "reward": float(step.reward), "done": step.done}
+        if step.done and chat.options.reward == "signal":
+            shown["metadata"] = chat.scores
+        self._last = {"observation": shown, "reward": chat.paid, "done": step.done}
         self._steps += 1
         if step.done:
-            self._episode = None  # Frees the task and the answer, which may be large.
+            self._chat = None  # Frees the task and the answer, which may be large.
         return self._last
 
-    def _play(self, episode: Episode, action: Json) -> Step:
+    def _play(self, chat: Chat, action: Json) -> Step:
         field = self.env.answer_field
         operation, answer = action.get("operation", "submit"), action.get(field)
         if field == REPLY_FIELD or (reply := action.get(REPLY_FIELD)) is None:
-            return episode.step(Action(operation, answer))
+            return chat.act(Action(operation, answer))
         if answer or operation != "submit":
             raise invalid(f"send {REPLY_FIELD!r} alone, with no 'operation' or {field!r}")
         try:
-            assistant_texts(reply)
+            model_messages(reply)
         except InputError as error:
             raise invalid(f"{REPLY_FIELD}: {error}") from None
-        return episode.reply(reply)
+        return chat.reply(Turn(reply, action.get("finish_reason")))
 
     def _choose_seed(self, task_id: str, options: Json) -> int:
         seed, split = options.get("seed"), options.get("split")
@@ -135,7 +151,3 @@ class Session:
         if split_of(seed) != split:
             raise invalid(f"the seed {seed} is not of the {split} split; give one or the other")
         return check_seed(seed)
-
-    def _only_relabels(self, task_id: str) -> bool:
-        """Compiler Register Lab's tasks, whose seed tells no more than their observation."""
-        return self.env.name == "registers" and task_id in self.env.classic_tasks

@@ -10,15 +10,17 @@ from openenv.core.env_server.types import EnvironmentMetadata
 import pargym
 from pargym.adapters.openenv.messages import Json
 from pargym.adapters.openenv.schemas import EpisodeState, observation_model
+from pargym.adapters.openenv.service import Service
 from pargym.adapters.openenv.session import Session
 from pargym.core.environment import AnyEnvironment
 from pargym.core.errors import InputError
 from pargym.core.seeds import SPLITS, check_split
 
 
-def stock_class(env: AnyEnvironment) -> type["StockEnvironment"]:
+def stock_class(service: Service) -> type["StockEnvironment"]:
     """The class for one environment: OpenEnv makes instances with no arguments."""
-    return type(f"{env.name.title()}Environment", (StockEnvironment,), {"env": env})
+    offered = {"env": service.env, "service": service}
+    return type(f"{service.env.name.title()}Environment", (StockEnvironment,), offered)
 
 
 class StockEnvironment(Environment):  # type: ignore[misc]
@@ -26,10 +28,11 @@ class StockEnvironment(Environment):  # type: ignore[misc]
 
     SUPPORTS_CONCURRENT_SESSIONS = True
     env: AnyEnvironment
+    service: Service
 
     def __init__(self) -> None:
         super().__init__()
-        self._session = Session(self.env)
+        self._session = Session(self.service)
 
     def reset(
         self, seed: int | None = None, episode_id: str | None = None, **options: Any
@@ -60,7 +63,7 @@ class StockEnvironment(Environment):  # type: ignore[misc]
             raise HTTPException(400, str(error)) from None
         return [
             {"task_id": task_id, "split": split, "index": index}
-            for index, task_id in enumerate(self.env.task_ids)
+            for index, task_id in enumerate(self.service.task_ids)
         ]
 
     def num_tasks(self, split: str) -> int:

@@ -24,15 +24,8 @@ def task_table(env: AnyEnvironment, task_ids: Sequence[str], source: str) -> lis
             "split": "train",
             "family": task_id.rpartition("-")[0] or task_id,
         }
-        if env.name == "registers":  # Compiler Register Lab's columns, in its order.
-            row.update(
-                variables=len(task.observation["variables"]),
-                optimal_registers=task.par,
-                example_seed=EXAMPLE_SEED,
-                reset_randomizes_labels=True,
-            )
-        else:
-            row.update(par=task.par, example_seed=EXAMPLE_SEED)
+        columns = env.family_named(task_id).table_columns
+        row |= columns(task) if columns else {"par": task.par, "example_seed": EXAMPLE_SEED}
         rows.append({**row, "source": source})
     return rows
 
@@ -72,9 +65,10 @@ def _task_entry(env: AnyEnvironment, task_id: str) -> dict[str, Any]:
     """Compiler Register Lab's limits, raised where a task is slower or longer than its own."""
     # A classic task may draw its size too; a generated one has its size in its name.
     count = _SAMPLED_SEEDS if task_id in env.classic_tasks else 1
+    family = env.family_named(task_id)
     tasks = list(env.tasks(task_id, seed=EXAMPLE_SEED, count=count))
-    # Par may count an answer's characters, and each may be a token.
-    longest_answer = min(max(task.par or 0 for task in tasks), _MOST_COMPLETION_TOKENS)
+    # Each character may be a token.
+    longest_answer = min(max(map(family.answer_characters, tasks)), _MOST_COMPLETION_TOKENS)
     completion_tokens = _token_limit(longest_answer)
     return {
         "task_id": task_id,
@@ -83,7 +77,7 @@ def _task_entry(env: AnyEnvironment, task_id: str) -> dict[str, Any]:
         "rollout_wall_s": 300 * completion_tokens // _LEAST_TOKENS,
         "verifier_wall_s": 120,
         "tool_wall_s": 30 if env.is_instant(task_id) else 120,
-        "tool_calls_total": env.max_steps,
+        "tool_calls_total": family.max_steps,
         "tool_calls_per_minute": 60,
         "completion_tokens": completion_tokens,
         "context_tokens": completion_tokens + _token_limit(max(len(task.prompt) for task in tasks)),

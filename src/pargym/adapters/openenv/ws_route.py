@@ -20,9 +20,9 @@ from pargym.adapters.openenv.messages import (
     encode,
     mcp_refusal,
 )
+from pargym.adapters.openenv.service import Service
 from pargym.adapters.openenv.session import Session
 from pargym.adapters.openenv.workers import Workers
-from pargym.core.environment import AnyEnvironment
 from pargym.core.errors import unknown
 
 SHORTCUT = "pargym.shortcut"
@@ -35,13 +35,10 @@ _TRY_AGAIN_LATER = 1013
 class SocketSessions:
     """An ASGI application that gives each connection a session."""
 
-    def __init__(
-        self, env: AnyEnvironment, workers: Workers, max_sessions: int, idle_timeout: float
-    ) -> None:
-        self.env = env
+    def __init__(self, service: Service, workers: Workers) -> None:
+        self.service = service
         self.workers = workers
-        self.max_sessions = max_sessions
-        self.idle_timeout = idle_timeout
+        self.max_sessions = service.max_sessions
         self._active = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -85,7 +82,7 @@ class _Connection:
         self._route = route
         self._receive = receive
         self._send = send
-        self._session = Session(route.env)
+        self._session = Session(route.service)
         self._listening = False
         self._read_ahead: asyncio.Future[Message] | None = None
         self._idle_since: float | None = time.monotonic()
@@ -97,7 +94,10 @@ class _Connection:
                 self._watch_idleness()
                 await self._converse()
         except TimeoutError:
-            reason = f"idle for {self._route.idle_timeout:g} s; see --idle-timeout"
+            service = self._route.service
+            reason = f"idle for {service.idle_timeout:g} s; see --idle-timeout"
+            if self._session.seconds_left <= 0:
+                reason = f"open for {service.session_timeout:g} s; see --session-timeout"
             closing = self._send({"type": "websocket.close", "code": 1001, "reason": reason})
             await asyncio.wait_for(closing, 1)
         finally:
@@ -107,10 +107,10 @@ class _Connection:
 
     def _watch_idleness(self) -> None:
         """One timer that looks again when it fires, since a timer for each message is costly."""
-        left = self._route.idle_timeout
+        left = self._route.service.idle_timeout
         if self._idle_since is not None:
             left -= time.monotonic() - self._idle_since
-        if left > 0:
+        if (left := min(left, self._session.seconds_left)) > 0:
             self._watch = self._loop.call_later(left, self._watch_idleness)
         else:
             self._deadline.reschedule(0)

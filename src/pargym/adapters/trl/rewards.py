@@ -1,16 +1,22 @@
 """The two ways in which `GRPOTrainer` asks for a reward: of a function, or of an environment."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
-from pargym.core.episode import Episode
+from pargym.core.actions import as_action
+from pargym.core.chat import Chat, ChatOptions, Paid, Turn
+from pargym.core.episode import Reasoning
 from pargym.core.errors import InputError
-from pargym.core.lines import read_task
-from pargym.core.replies import Reply
+from pargym.core.lines import read_ref
+from pargym.core.messages import Reply
+from pargym.core.refs import TaskRef
+from pargym.core.registry import environments
 from pargym.core.seeds import split_of
-from pargym.core.task import Action, Operation, Task
+from pargym.core.task import Action, Operation
 from pargym.training import Curriculum
+
+_NAMING = ("env", "task", "seed", "ref")
 
 
 class ToolEpisode:
@@ -19,17 +25,14 @@ class ToolEpisode:
     TRL shows the model every public method but `reset` and `get_reward`, with its docstring.
     """
 
-    _episode: Episode
+    def __init__(self, curriculum: Curriculum | None = None, *, reward: Paid = "reward") -> None:
+        self._table = _Table(curriculum, ChatOptions(reward=reward))
 
-    def __init__(self, curriculum: Curriculum | None = None) -> None:
-        self._curriculum = curriculum
-
-    def reset(self, **row: Any) -> str:
+    def reset(self, **row: Any) -> str | None:
         """Start on a row's task, and return what the trainer adds to its prompt."""
-        self._episode = Episode(*read_task({key: row.get(key) for key in ("env", "task", "seed")}))
-        self._fault: Exception | None = None
-        self._paid_for_text = 0.0
-        checks = self._episode.steps_remaining - 1
+        if (chat := self._table.start(row)) is None:
+            return None
+        checks = chat.episode.steps_remaining - 1
         offer = f" You may first call `check` up to {checks} times." if checks else ""
         return f"\n\nGive your answer by calling the tool `submit`.{offer}"
 
@@ -39,7 +42,7 @@ class ToolEpisode:
         Args:
             answer: The answer, written as the task asks.
         """
-        return self._play("check", answer)
+        return self._table.play("check", answer)
 
     def submit(self, answer: str) -> str:
         """Hand in your final answer, which ends the episode.
@@ -47,69 +50,146 @@ class ToolEpisode:
         Args:
             answer: The answer, written as the task asks.
         """
-        return self._play("submit", answer)
+        return self._table.play("submit", answer)
 
-    def get_reward(self) -> float:
+    def get_reward(self) -> float | None:
         """The reward for what was submitted, or 0 if nothing was."""
-        if self._fault:
-            raise self._fault
-        earned = self._episode.grade.reward if self._episode.grade else 0.0
-        _report(self._curriculum, [(self._episode.task, earned + self._paid_for_text)])
-        return earned
+        return self._table.settle()
 
-    def _play(self, operation: Operation, answer: object) -> str:
-        episode = self._episode
-        if episode.done:
+
+class _Table:
+    """A `ToolEpisode`'s state, kept apart because TRL offers that one's methods to the model."""
+
+    def __init__(self, curriculum: Curriculum | None, options: ChatOptions) -> None:
+        self.curriculum = curriculum
+        self.options = options
+        self.chat: Chat | None = None
+        self.in_words: Chat | None = None
+        """The same chat, ended by an answer in words, which the reward function pays."""
+        self._fault: Exception | None = None
+
+    def start(self, row: Mapping[str, Any]) -> Chat | None:
+        ref = _ref(row)
+        self.chat = ref and Chat.open(ref, self.options)
+        self.in_words = self._fault = None
+        return self.chat
+
+    def play(self, operation: Operation, answer: object) -> str:
+        if (chat := self.chat) is None or chat.done:
             return "The episode is over."
         try:
+            task = chat.episode.task
             if isinstance(answer, str):
-                found = episode.env.read_reply(episode.task, answer) or Action(operation)
+                found = chat.env.read_reply(task, answer) or Action(operation)
                 answer = found.answer
                 operation = "finish" if found.operation == "finish" else operation
             elif isinstance(answer, dict):
-                answer = episode.env._as_action(answer).answer
-            return episode.step(Action(operation, answer)).message
+                answer = as_action(answer, chat.episode.family.answer.field).answer
+            return chat.act(Action(operation, answer)).message
         except Exception as error:
             # The trainer would show this to the model as a failed call, and train on reward 0.
             self._fault = error
             raise
 
-    def _pay_for_text(self, completion: Reply, curriculum: Curriculum | None) -> float:
-        """The reward for a model that answered in words, and submitted nothing."""
-        if self._curriculum is None:
-            self._curriculum = curriculum
-        episode = self._episode
-        if not episode.done:
-            self._paid_for_text = episode.env.grade_reply(episode.task, completion).reward
-        return self._paid_for_text
+    def settle(self) -> float | None:
+        if self._fault:
+            raise self._fault
+        if self.chat is None:
+            return None
+        _report(self.curriculum, [self.in_words or self.chat])
+        return self.chat.paid
 
 
-def reward_function(curriculum: Curriculum | None = None) -> Callable[..., list[float]]:
-    """A function for `reward_funcs` that also tells a curriculum what each completion earned."""
+class _RewardFunction:
+    """A class, since a trainer with several processes pickles its reward functions."""
 
-    def pargym_reward(
+    __name__ = "pargym_reward"
+
+    def __init__(
+        self, curriculum: Curriculum | None, options: ChatOptions, end_tokens: Sequence[int] | None
+    ) -> None:
+        self._curriculum = curriculum
+        self._options = options
+        self._end_tokens = end_tokens
+
+    def __call__(
+        self,
         prompts: object = None,
         completions: Sequence[Reply] = (),
         environments: Sequence[object] | None = None,
         **columns: Any,
-    ) -> list[float]:
-        if missing := [name for name in ("env", "task", "seed") if name not in columns]:
-            raise InputError(f"the data set needs the columns {', '.join(missing)}")
-        rebuild = cache(lambda env, task, seed: read_task({"env": env, "task": task, "seed": seed}))
-        names = zip(columns["env"], columns["task"], columns["seed"], strict=True)
-        players = environments or [None] * len(completions)
-        rewards, outcomes = [], []
-        for name, completion, player in zip(names, completions, players, strict=True):
-            if isinstance(player, ToolEpisode):
-                rewards.append(player._pay_for_text(completion, curriculum))
+    ) -> list[float | None]:
+        named = {name: columns[name] for name in _NAMING if name in columns}
+        paid: list[float | None] = []
+        chats, unreported = [], []
+        for index, completion in enumerate(completions):
+            ref = _ref({name: column[index] for name, column in named.items()})
+            if ref is None:
+                paid.append(None)
+                continue
+            turn = Turn(completion, self._finish_reason(columns, index))
+            table = _table_of(environments[index]) if environments else None
+            if table and table.chat and table.chat.done:
+                chats.append(table.chat)
+                paid.append(0.0)  # The environment pays for what its tools submitted.
             else:
-                env, task = rebuild(*name)
-                rewards.append(env.grade_reply(task, completion).reward)
-                outcomes.append((task, rewards[-1]))
-        _report(curriculum, outcomes)
-        return rewards
+                chats.append(chat := self._in_words(ref, turn, table))
+                paid.append(chat.paid)
+            if table is None:
+                unreported.append(chats[-1])
+            elif table.curriculum is None:
+                table.curriculum = self._curriculum
+        _report(self._curriculum, unreported)
+        if chats and (log := columns.get("log_metric")):
+            for name in chats[0].scores:
+                log(f"pargym/{name}", fmean(chat.scores[name] for chat in chats))
+        return paid
 
-    return pargym_reward
+    def _in_words(self, ref: TaskRef, turn: Turn, table: _Table | None) -> Chat:
+        chat = Chat.open(ref, self._options)
+        if table and table.chat:
+            table.in_words = chat
+            chat.episode.steps_taken = table.chat.episode.steps_taken  # Its checks have a price.
+            if isinstance(turn.reply, list):  # Its calls have been played, and submitted nothing.
+                turn = turn._replace(reply=[each | {"tool_calls": None} for each in turn.reply])
+        chat.reply(turn)
+        return chat
+
+    def _finish_reason(self, columns: Mapping[str, Any], index: int) -> str | None:
+        """TRL tells no finish reason, but a completion that was cut off lacks an end token."""
+        if (completion_ids := columns.get("completion_ids")) is None:
+            return None
+        ids, ends, limit = completion_ids[index], self._end_tokens, 1
+        if ends is None:
+            trainer = getattr(columns.get("log_metric"), "__self__", None)
+            if not hasattr(trainer, "max_completion_length") or trainer is None:
+                return None
+            ends = getattr(trainer, "eos_token_ids", None) or end_tokens(trainer.processing_class)
+            limit = trainer.max_completion_length or 1
+        return "length" if len(ids) >= limit and ids[-1] not in ends else None
+
+
+def end_tokens(tokenizer: Any) -> list[int]:
+    """The tokens with which a completion that was not cut off can end."""
+    tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # A processor holds one.
+    return [each for each in (tokenizer.eos_token_id, tokenizer.pad_token_id) if each is not None]
+
+
+def reward_function(
+    curriculum: Curriculum | None = None,
+    *,
+    reward: Paid = "reward",
+    reasoning: Reasoning = "optional",
+    tokenizer: Any = None,
+) -> Callable[..., list[float | None]]:
+    """A function for `reward_funcs` that also tells a curriculum what each completion earned.
+
+    It sees which completions were cut off through the trainer or, failing that, `tokenizer`.
+    """
+    options = ChatOptions(max_steps=1, reward=reward, reasoning=reasoning)
+    return _RewardFunction(
+        curriculum, options, None if tokenizer is None else end_tokens(tokenizer)
+    )
 
 
 _plain_reward = reward_function()
@@ -117,18 +197,36 @@ _plain_reward = reward_function()
 
 def reward(
     prompts: object = None, completions: Sequence[Reply] = (), **columns: Any
-) -> list[float]:
-    """The core's reward for each completion, on the task that its row names."""
+) -> list[float | None]:
+    """The core's reward for each completion, or None for a row of another data set."""
     return _plain_reward(prompts, completions, **columns)
 
 
-def _report(curriculum: Curriculum | None, outcomes: Sequence[tuple[Task[Any], float]]) -> None:
+def _table_of(player: object) -> _Table | None:
+    return player._table if isinstance(player, ToolEpisode) else None
+
+
+def _ref(row: Mapping[str, Any]) -> TaskRef | None:
+    """The task of one of our rows. Another data set's has nulls, or values of its own, there."""
+    name = {key: row.get(key) for key in _NAMING}
+    env, ref = name["env"], str(name["ref"])
+    is_installed = str(env).strip().lower() in environments()
+    if is_installed or ref.startswith(tuple(f"{each}:" for each in (env, *environments()))):
+        try:
+            return read_ref(name)
+        except InputError as error:
+            raise InputError(f"the data set needs the columns env, task, seed: {error}") from None
+    return None
+
+
+def _report(curriculum: Curriculum | None, chats: Sequence[Chat]) -> None:
     if curriculum is None:
         return
     from accelerate.utils import gather_object  # type: ignore[import-untyped]
 
     # The trainer scores its evaluation set in the same way, and that must not move the ladder.
-    own = [(task.env, task.id, paid) for task, paid in outcomes if split_of(task.seed) == "train"]
+    tasks = [(chat.episode.task, chat.grade.reward) for chat in chats]
+    own = [(task.env, task.id, paid) for task, paid in tasks if split_of(task.seed) == "train"]
     # Each process has a copy of the curriculum. A group of generations can span processes, and
     # shares one prompt only while all the copies hear the same rewards in the same order.
     for env, task_id, paid in gather_object(own):

@@ -4,19 +4,25 @@ import asyncio
 import difflib
 import math
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 import verifiers as vf  # type: ignore[import-untyped]
 from datasets import Dataset
 
-from pargym.adapters.chat import Game
-from pargym.adapters.selection import TaskIds, choose, instances
+from pargym.adapters.chat import Game, model_turns
+from pargym.core.chat import ChatOptions, Paid, Turn
+from pargym.core.episode import Reasoning
 from pargym.core.errors import unknown
-from pargym.core.task import Task
+from pargym.core.faults import EndpointError
+from pargym.core.selection import FileOptions, Files, TaskIds, choose, instances
+from pargym.core.task import Style, Task
 from pargym.training import training_row
 
-_OPTIONS = ("tasks", "seed", "count", "split", "eval_count", "eval_split", "max_steps")
+_OPTIONS = (
+    *("tasks", "seed", "count", "split", "eval_count", "eval_split", "max_steps"),
+    *("style", "reward", "reasoning", "from_files", "from_options"),
+)
+_METRICS = ("pargym_reward", "exact_reward", "signal", "valid")
 
 
 def load(
@@ -29,6 +35,11 @@ def load(
     eval_count: int | None = None,
     eval_split: str | None = None,
     max_steps: int | None = None,
+    style: Style = "default",
+    reward: Paid = "reward",
+    reasoning: Reasoning = "optional",
+    from_files: Files = None,
+    from_options: FileOptions = None,
     parser: Any = None,
     annotate: Callable[[Task[Any]], tuple[str, dict[str, Any]]] = lambda task: ("", {}),
     **options: Any,
@@ -38,22 +49,25 @@ def load(
         # verifiers accepts any keyword, so `task=` would serve the classic set without a word.
         if difflib.get_close_matches(option, _OPTIONS, cutoff=0.75):
             raise unknown("option", option, _OPTIONS)
-    env, task_ids = choose(name, tasks)
+    env, task_ids = choose(name, tasks, from_files)
+    chat_options = ChatOptions(max_steps, style, reward, reasoning)
 
     def row(task: Task[Any]) -> dict[str, Any]:
         answer, info = annotate(task)
         # verifiers gives a column or an info key named `task` a meaning of its own.
-        game = asdict(Game.of(task, max_steps))
-        return {"prompt": training_row(task)["prompt"], "answer": answer, "info": info | game}
+        game = Game.of(task, chat_options).to_json()
+        prompt = training_row(task, style)["prompt"]
+        return {"prompt": prompt, "answer": answer, "info": info | game}
 
     def rows(count: int, split: str | None) -> Dataset:
-        return Dataset.from_list(list(map(row, instances(env, task_ids, seed, count, split))))
+        chosen = instances(env, task_ids, seed, count, split, from_files, from_options)
+        return Dataset.from_list(list(map(row, chosen)))
 
     train = held_out = rows(count, split)
     if eval_count is not None or eval_split is not None:
         held_out = rows(count if eval_count is None else eval_count, eval_split or split)
     options.update(dataset=train, eval_dataset=held_out, parser=parser, rubric=GameRubric(parser))
-    steps = Game.read(train[0]["info"]).max_steps
+    steps = max(info["max_steps"] for info in train["info"])
     return vf.SingleTurnEnv(**options) if steps == 1 else GameEnv(max_turns=steps, **options)
 
 
@@ -61,12 +75,16 @@ class GameEnv(vf.MultiTurnEnv):  # type: ignore[misc]
     """Answers each check with the environment's feedback."""
 
     async def env_response(self, messages: Any, state: Any, **kwargs: Any) -> Any:
-        game = Game.read(state["info"])
-        if "pargym_episode" not in state:
-            state["pargym_episode"] = await game.start()
-        step = await game.reply(state["pargym_episode"], state["trajectory"][-1]["completion"])
+        if "pargym_chat" not in state:
+            state["pargym_chat"] = await asyncio.to_thread(Game.read(state["info"]).start)
+        try:
+            turn = _turn(state["trajectory"][-1])
+            step = await asyncio.to_thread(state["pargym_chat"].reply, turn)
+        except EndpointError as error:
+            raise vf.ModelError(str(error)) from error
         response = [vf.UserMessage(content=step.message)]
         if step.done:
+            del state["pargym_chat"]
             state["final_env_response"] = response
         return response
 
@@ -75,39 +93,67 @@ class GameRubric(vf.Rubric):  # type: ignore[misc]
     """Grades before the reward functions run, since verifiers turns what they raise into 0."""
 
     def __init__(self, parser: Any) -> None:
-        super().__init__(funcs=[pargym_reward, valid], weights=[1.0, 0.0], parser=parser)
+        funcs = [pargym_reward, exact_reward, signal, valid]
+        super().__init__(funcs=funcs, weights=[1.0, 0.0, 0.0, 0.0], parser=parser)
 
     async def score_rollout(self, state: Any) -> None:
         await _grade(state)
-        if state["pargym_grade"]:
+        if state["pargym_scores"]:
             await super().score_rollout(state)
 
     async def score_group(self, states: list[Any]) -> None:
         await asyncio.gather(*map(_grade, states))
         # The others stay out of the group's mean, so every advantage is still a number.
-        if graded := [state for state in states if state["pargym_grade"]]:
+        if graded := [state for state in states if state["pargym_scores"]]:
             await super().score_group(graded)
 
 
 def pargym_reward(state: Any) -> float:
-    """The environment's own reward."""
-    return float(state["pargym_grade"].reward)
+    """What is paid: the environment's reward, or its signal."""
+    return float(state["pargym_scores"]["paid"])
+
+
+def exact_reward(state: Any) -> float:
+    return float(state["pargym_scores"]["reward"])
+
+
+def signal(state: Any) -> float:
+    return float(state["pargym_scores"]["signal"])
 
 
 def valid(state: Any) -> float:
     """Whether the answer kept the rules."""
-    return float(state["pargym_grade"].valid)
+    return float(state["pargym_scores"]["valid"])
+
+
+def _turn(step: Any) -> Turn:
+    response = step["response"]
+    # verifiers turns every finish reason that it does not know into None.
+    ending = "length" if step["is_truncated"] else response.message.finish_reason or "unknown"
+    return Turn(step["completion"], ending, response.usage and response.usage.prompt_tokens)
+
+
+def _turns(state: Any) -> list[Turn]:
+    if state.get("trajectory"):
+        return list(map(_turn, state["trajectory"]))
+    completion = state["completion"] or []  # A chat from elsewhere, scored by the rubric alone.
+    turns = [completion] if isinstance(completion, str) else model_turns(completion)
+    return list(map(Turn, turns))
 
 
 async def _grade(state: Any) -> None:
-    if state.get("prompt_too_long") and not state["trajectory"]:
+    if state.get("prompt_too_long"):
         state["error"] = vf.OverlongPromptError("the prompt is too long for the model")
     error = state.get("error")
     # verifiers also calls it an error when the model itself chooses to say nothing.
     said_nothing = isinstance(error, vf.EmptyModelResponseError) and "no content" in str(error)
     if error is None or said_nothing:
-        _, state["pargym_grade"] = await Game.read(state["info"]).replay(state["completion"] or [])
-    else:
-        # verifiers averages every rollout, failed or not, and reads a missing metric as 0.
-        unknown_metrics = {"pargym_reward": math.nan, "valid": math.nan}
-        state.update(pargym_grade=None, reward=math.nan, metrics=unknown_metrics)
+        try:
+            chat = await asyncio.to_thread(Game.read(state["info"]).replay, _turns(state))
+        except EndpointError as fault:
+            state["error"] = vf.ModelError(str(fault))
+        else:
+            state["pargym_scores"] = chat.scores | {"paid": chat.paid}
+            return
+    # verifiers averages every rollout, failed or not, and reads a missing metric as 0.
+    state.update(pargym_scores=None, reward=math.nan, metrics=dict.fromkeys(_METRICS, math.nan))

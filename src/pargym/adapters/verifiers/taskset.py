@@ -3,9 +3,9 @@
 # verifiers publishes no types, so to mypy every base class here is Any.
 # mypy: disable-error-code="import-untyped, misc, untyped-decorator"
 
+import asyncio
 import ssl
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import cache
 from typing import Any, ClassVar
 
@@ -13,9 +13,13 @@ import openai
 import verifiers.v1 as vf
 from verifiers.v1.dialects.chat import message_to_wire
 
-from pargym.adapters.chat import Game
-from pargym.adapters.selection import choose, instances
+from pargym.adapters.chat import Game, model_turns
+from pargym.core.chat import ChatOptions, Paid, Turn
+from pargym.core.episode import Reasoning
 from pargym.core.errors import InputError
+from pargym.core.faults import EndpointError
+from pargym.core.selection import choose, instances
+from pargym.core.task import Style
 
 
 class GameConfig(vf.TasksetConfig):
@@ -31,6 +35,16 @@ class GameConfig(vf.TasksetConfig):
     """train, validation or test."""
     max_steps: int | None = None
     """Fewer turns than the environment allows."""
+    style: Style = "default"
+    """brief leaves the rules out of the prompt."""
+    reward: Paid = "reward"
+    """signal pays the training signal."""
+    reasoning: Reasoning = "optional"
+    """required reads only what follows the end of the model's reasoning."""
+    from_files: list[str] | str | None = None
+    """Files of your own instances."""
+    from_options: dict[str, int] | None = None
+    """What such a file's reader needs, such as the number of registers."""
 
 
 class GameData(vf.TaskData):
@@ -38,6 +52,10 @@ class GameData(vf.TaskData):
     task_id: str
     seed: str
     max_steps: int
+    ref: str | None = None
+    style: Style = "default"
+    reward: Paid = "reward"
+    reasoning: Reasoning = "optional"
 
 
 class GameTask(vf.Task[GameData]):
@@ -47,11 +65,25 @@ class GameTask(vf.Task[GameData]):
 
     @vf.reward
     async def pargym_reward(self, trace: vf.Trace) -> float:
-        """The environment's own reward."""
-        _, grade = await self.game.replay(trace.messages)
-        trace.record_metrics({"valid": float(grade.valid), **grade.metrics})
-        trace.info["feedback"] = grade.feedback
-        return grade.reward
+        """The environment's reward, or its signal."""
+        chat = await asyncio.to_thread(self.game.replay, _turns(trace))
+        scores = chat.scores
+        trace.record_metrics({"exact_reward": scores.pop("reward"), **scores, **chat.grade.metrics})
+        trace.info["feedback"] = chat.grade.feedback
+        return chat.paid
+
+
+def _turns(trace: vf.Trace) -> list[Turn]:
+    calls = {call.node: call for call in trace.calls}
+    if trace.calls and trace.calls[-1].error:  # verifiers would score what came before it.
+        raise EndpointError(f"the endpoint failed: {trace.calls[-1].error.message}")
+    turns = []
+    for place, node in enumerate(trace.nodes):
+        if call := calls.get(place):
+            # verifiers turns every finish reason that it does not know into None.
+            read = call.usage and call.usage.input_tokens
+            turns.append(Turn([node.message], call.finish_reason or "unknown", read))
+    return turns or list(map(Turn, model_turns(trace.messages)))
 
 
 class GameTaskset(vf.Taskset[GameTask, GameConfig]):
@@ -61,9 +93,13 @@ class GameTaskset(vf.Taskset[GameTask, GameConfig]):
         config = self.config
         if not (name := config.env or self.default_env):
             raise InputError("name a pargym environment with --env.taskset.env")
-        for task in instances(*choose(name, config.tasks), config.seed, config.count, config.split):
-            game = Game.of(task, config.max_steps)
-            data = GameData(name=game.name, prompt=task.prompt, **asdict(game))
+        options, files = ChatOptions.among(dict(config)), config.from_files
+        env, task_ids = choose(name, config.tasks, files)
+        for task in instances(
+            env, task_ids, config.seed, config.count, config.split, files, config.from_options
+        ):
+            game, prompt = Game.of(task, options), env.styled(task, options.style).prompt
+            data = GameData(name=game.name, prompt=prompt, **game.to_json())
             yield GameTask(data, config.task)
 
 
@@ -77,14 +113,17 @@ class GameEnv(vf.Env[GameEnvConfig]):
 
     async def run(self, task: vf.Task[Any, Any, Any], agents: vf.Agents) -> None:
         game = Game.read(dict(task.data))
-        if game.max_steps == 1:
+        if game.options.max_steps == 1:
             await agents.agent.run(task)
             return
-        episode = await game.start()
+        chat = await asyncio.to_thread(game.start)
         async with agents.agent.interaction(task) as interaction:
             turn = await interaction.turn()
             while not turn.terminated:
-                step = await game.reply(episode, turn.messages)
+                try:
+                    step = await asyncio.to_thread(chat.reply, _turns(interaction.trace)[-1])
+                except EndpointError:
+                    break  # Scoring meets it again, where verifiers records it as the error.
                 if step.done:
                     break
                 turn = await interaction.turn(step.message)

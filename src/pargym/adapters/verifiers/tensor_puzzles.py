@@ -1,10 +1,11 @@
 """What the users of the original `tensor-puzzles` environment rely on beyond the adapter."""
 
+import re
 from typing import Any
 
 from pargym.adapters import verifiers as adapter
 from pargym.core.registry import make
-from pargym.core.replies import Reply
+from pargym.core.replies import Reply, speech
 from pargym.core.task import Task
 
 ENV = "tensors"
@@ -20,7 +21,10 @@ class TensorPuzzlesParser(_Parser):  # type: ignore[misc]
     def parse_answer(self, completion: Reply) -> str | None:
         """The code in a text or in chat messages, or None."""
         env = make(ENV)
-        action = env.read_reply(env.task(), completion)  # The shape is the same for any puzzle.
+        # A parser is not told the puzzle, so the last `def` of a puzzle's name says which it is.
+        said = "\n".join(message.text for message in speech(completion).messages)
+        named = [name for name in re.findall(r"\bdef (\w+)", said) if name in env.classic_tasks]
+        action = env.read_reply(env.task(*named[-1:]), completion)
         return action.answer if action else None
 
     def parse(self, text: str) -> str | None:

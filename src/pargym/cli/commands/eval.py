@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from pargym.cli import agent_options as agents
+from pargym.cli import options
 from pargym.cli.options import CountOption, EffortOption, SeedOption, SplitOption
 from pargym.cli.terminal import say
 from pargym.core.registry import environments
@@ -29,6 +30,11 @@ def command(
     seed: SeedOption = 0,
     count: CountOption = 1,
     split: SplitOption = None,
+    files: options.FromOption = None,
+    registers: options.RegistersOption = None,
+    caller_saved: options.CallerSavedOption = None,
+    style: options.StyleOption = "default",
+    reasoning: options.ReasoningOption = "optional",
     rollouts: Annotated[int, typer.Option(min=1, help="Episodes on each instance.")] = 1,
     effort: EffortOption = "default",
     timeout: agents.TimeoutOption = None,
@@ -61,13 +67,16 @@ def command(
     from pargym.evaluation.agents import AgentOptions, make_agent
     from pargym.evaluation.folder import REPORT_FILE, RUN_FILE
     from pargym.evaluation.runner import Resources
-    from pargym.evaluation.settings import Settings, chosen_tasks
+    from pargym.evaluation.settings import Settings, chosen_with_files
     from pargym.evaluation.store import fresh_folder
     from pargym.report import write_report
 
     player = make_agent(agent, AgentOptions.among(context.params))
+    selectors = tasks or installed(environments())
+    named, own = chosen_with_files(selectors, files, options.file_options(registers, caller_saved))
     settings = Settings(
-        tasks=chosen_tasks(tasks or installed(environments())),
+        tasks=named,
+        own=own,
         seed=seed,
         count=count,
         split=split,

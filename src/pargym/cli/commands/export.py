@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pargym.cli import options
 from pargym.cli.jsonl import print_lines
 from pargym.cli.options import CountOption, EffortOption
 from pargym.cli.terminal import say
@@ -41,6 +42,10 @@ def export_dataset(
         bool, typer.Option("--answers", help="Add the best known answer, for supervised training.")
     ] = False,
     effort: EffortOption = "default",
+    files: options.FromOption = None,
+    registers: options.RegistersOption = None,
+    caller_saved: options.CallerSavedOption = None,
+    style: options.StyleOption = "default",
 ) -> None:
     """Write a data set, with its data card, for datasets.load_dataset."""
     sizes = write_dataset(
@@ -52,6 +57,9 @@ def export_dataset(
         answers=answers,
         effort=effort,
         workers=available_cores(),
+        style=style,
+        files=files,
+        file_options=options.file_options(registers, caller_saved),
     )
     say(f"Wrote {out}: " + ", ".join(f"{size:,} {split} rows" for split, size in sizes.items()))
 

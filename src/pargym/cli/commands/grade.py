@@ -1,9 +1,11 @@
 """`pargym grade`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
+from pargym.cli import options
 from pargym.cli.jsonl import transform
 from pargym.cli.options import LinesArgument
 from pargym.core.lines import grade_line
@@ -14,6 +16,7 @@ def command(
     workers: Annotated[
         int, typer.Option(min=1, help="Lines graded at once; worth raising for warehouse:policy.")
     ] = 1,
+    reasoning: options.ReasoningOption = "optional",
 ) -> None:
     """Add the verdict to each line that has an answer or a completion."""
-    raise typer.Exit(0 if transform(file, grade_line, workers) else 1)
+    raise typer.Exit(0 if transform(file, partial(grade_line, reasoning=reasoning), workers) else 1)

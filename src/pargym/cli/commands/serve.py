@@ -1,11 +1,14 @@
 """`pargym serve`."""
 
+import math
 from typing import Annotated
 
 import typer
 
 from pargym.adapters.openenv.limits import IDLE_SECONDS, MAX_SESSIONS
+from pargym.cli import options
 from pargym.cli.options import EnvArgument
+from pargym.core.chat import Paid
 from pargym.core.registry import make
 
 
@@ -17,8 +20,31 @@ def command(
     idle_timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="Free a session that is silent this long.")
     ] = IDLE_SECONDS,
+    session_timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="End a session this long after it began.")
+    ] = math.inf,
+    reward: Annotated[
+        Paid, typer.Option(case_sensitive=False, help="signal pays the training signal.")
+    ] = "reward",
+    style: options.StyleOption = "default",
+    reasoning: options.ReasoningOption = "optional",
+    files: options.FromOption = None,
+    registers: options.RegistersOption = None,
+    caller_saved: options.CallerSavedOption = None,
 ) -> None:
     """Run an OpenEnv server for one environment."""
     from pargym.adapters.openenv.server import serve
 
-    serve(make(env), host, port, max_sessions, idle_timeout)
+    serve(
+        make(env),
+        host,
+        port,
+        max_sessions,
+        idle_timeout=idle_timeout,
+        session_timeout=session_timeout,
+        reward=reward,
+        style=style,
+        reasoning=reasoning,
+        from_files=files,
+        from_options=options.file_options(registers, caller_saved),
+    )

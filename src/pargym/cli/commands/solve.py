@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from pargym.cli import agent_options as agents
+from pargym.cli import options
 from pargym.cli.jsonl import transform
 from pargym.cli.options import EffortOption, LinesArgument
 from pargym.core.parallel import available_cores
@@ -15,6 +16,8 @@ def command(
     file: LinesArgument,
     agent: agents.AgentOption = "reference",
     effort: EffortOption = "default",
+    style: options.StyleOption = "default",
+    reasoning: options.ReasoningOption = "optional",
     workers: Annotated[
         int | None, typer.Option(min=1, help="Lines solved at once; by default, one a core.")
     ] = None,

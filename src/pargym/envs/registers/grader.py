@@ -2,9 +2,12 @@
 
 from pargym.core.errors import quote
 from pargym.core.grade import Grade
+from pargym.core.signal import above_floor
+from pargym.core.task import Task
 from pargym.envs.registers.problem import Problem
 
 CONFLICTS_SHOWN = 8
+_REPAIR_DISCOUNT = 0.7
 
 
 def grade_allocation(problem: Problem, allocation: list[int]) -> Grade:
@@ -31,10 +34,33 @@ def grade_allocation(problem: Problem, allocation: list[int]) -> Grade:
             "conflict",
             f"Invalid: interfering variables share a register. Conflicts: {shown}"
             + (f" and {hidden} more." if hidden > 0 else "."),
+            {"conflicts": len(conflicts)},
         )
     used = len(set(allocation))
     feedback = f"Valid; {_count(used, 'register')}."
     return Grade(True, problem.par / used, feedback, {"registers": used})
+
+
+def allocation_signal(task: Task[Problem], allocation: list[int], grade: Grade) -> float:
+    """For an allocation with conflicts: a share of what it would earn once they are repaired."""
+    if grade.valid:
+        return above_floor(grade.reward, task.floor)
+    if grade.failure != "conflict":
+        return 0.0
+    graph = task.instance.graph
+    # Each variable that gives way takes a new register. A repair that looked for a free one would
+    # solve the task for a model that sent all zeros.
+    moved: set[int] = set()
+    for a, b in graph.edges:
+        if allocation[a] == allocation[b] and a not in moved and b not in moved:
+            clashes = [
+                sum(allocation[n] == allocation[a] for n in graph.neighbours[v]) for v in (a, b)
+            ]
+            moved.add(a if clashes[0] >= clashes[1] else b)
+    kept = {register for variable, register in enumerate(allocation) if variable not in moved}
+    repaired = task.instance.par / (len(kept) + len(moved))
+    sound = 1 - grade.metrics["conflicts"] / (len(graph.edges) + 1)
+    return _REPAIR_DISCOUNT * sound**2 * above_floor(repaired, task.floor)
 
 
 def _count(number: int, noun: str) -> str:

@@ -60,3 +60,13 @@ def prompt(graph: Graph, code: str | None) -> str:
         return f"{_PROGRAM_INSTRUCTION}\n\n{variables}\nCode:\n```\n{code}\n```"
     pairs = ",".join([f"[{a},{b}]" for a, b in graph.edges])
     return f"{_GRAPH_INSTRUCTION}\n\n{variables}\nInterference: [{pairs}]"
+
+
+def brief(graph: Graph, code: str | None) -> str:
+    """The instance and the answer's form, for a model that knows the rules."""
+    pairs = ",".join([f"[{a},{b}]" for a, b in graph.edges])
+    shown = f"Interference: [{pairs}]" if code is None else f"Code:\n```\n{code}\n```"
+    return (
+        f"Allocate the fewest registers to v0 to v{graph.size - 1}.\n{shown}\n"
+        f'Reply {{"allocation": [...]}} with {graph.size} integers.'
+    )

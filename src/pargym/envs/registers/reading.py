@@ -9,7 +9,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from pargym.core.replies import Segment
+from pargym.core.segments import Segment
 from pargym.core.task import OPERATIONS, Action
 
 _PAIRS = r"(?P<pairs>\[(?>\s*+\[\s*+\d++\s*+,\s*+\d++\s*+\]\s*+,?)++\s*+\])"
@@ -27,16 +27,21 @@ _ESCAPE = re.compile(r"\\(.)")
 # Comments and LaTeX's spacing, which may stand between the items of a list.
 _FILLER = re.compile(r"(?:#|//)[^\n]*+|/\*[^*]*+\*/|\\(?:right|q?quad|[,;:!]?)")
 # A comment after an item may itself hold brackets, so it must go before lists are looked for.
-_ITEM_COMMENT = re.compile(r"^([ \t]*+\d[\d ,\t]*+)(?:#|//).*", re.MULTILINE)
-_NOT_A_REGISTER = re.compile(r"[vV]_?\d|\d\s*+[-\u2013]\s*+\d|[()]")
-_NUMBERS = re.compile(r"[\d\s,]++")
-_UNBRACKETED = re.compile(r"\s*+\d++(?> *+, *+\d++)++\s*+")
+_ITEM_COMMENT = re.compile(r"^([ \t]*+-?\d[-\d ,\t]*+)(?:#|//).*", re.MULTILINE)
+_NOT_A_REGISTER = re.compile(r"[vV]_?\d|\d(?:\s*+[-\u2013]\s++|[-\u2013])\d|[()]")
+_NUMBERS = re.compile(r"[-\d\s,]++")
+_UNBRACKETED = re.compile(r"\s*+-?\d++(?> *+, *+-?\d++)++[\s.]*+")
 _SCALAR = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?|true|false|null")
 # What stands for an allocation in a restated format (`[...]`) or in code (a name).
 _PLACEHOLDER = re.compile(
     r"\[(?:[\s,]*+[A-Za-z<][^\[\],]{0,40}+,){0,4}\s*+(?:\.\.\.|\u2026)"
     r"|(?!(?i:true|false|null|none|nan|infinity)\b)[A-Za-z_]"
 )
+# What a model calls the other lists of that length with which it checks its work.
+_OTHER_LIST = re.compile(
+    r"(?i)\b(?:degrees?|order|ordering|path|cycle|vertices|nodes|costs?)(?: is| are)?[\s:=*`]{0,6}$"
+)
+_LONE_LIST = re.compile(rf"[\s*`$]*+{_LIST}[\s*`$.]*+")
 _LONGEST_ITEM = 40
 
 
@@ -62,11 +67,31 @@ class _Candidate:
 
 
 def find_action(segment: Segment, size: int) -> Action | None:
-    """The last JSON action, or list of `size` items, whether or not it is well typed."""
+    """The last JSON action or, failing that, list of `size` items, well typed or not."""
+    if action := find_json_action(segment):
+        return action
     text = _ITEM_COMMENT.sub(r"\1", segment.text)
-    if segment.is_block and _UNBRACKETED.fullmatch(text):
-        text = f"[{text}]"  # The box or the tags already delimit it.
-    found = _last_candidate(text, size, look_in_strings=True)
+    if (segment.is_block or segment.is_final) and _UNBRACKETED.fullmatch(text):
+        text = f"[{text.rstrip().removesuffix('.')}]"  # The box or the tags already delimit it.
+    # A list that stands for the answer counts at any length, and before any that explain it.
+    if lone := (_LONE_LIST.match if segment.is_final else _LONE_LIST.fullmatch)(text):
+        items = _items(lone["list"])
+        is_attempt = segment.is_final or (segment.is_block and 2 * len(items) > size)
+        is_template = _PLACEHOLDER.match(text, lone.start("list") - 1)
+        if is_attempt and items and not is_template and not _is_about_the_graph(items):
+            return _as_action(_Candidate(allocation=items))
+    return _as_action(_last_candidate(text, size, look_in_strings=True))
+
+
+def find_json_action(segment: Segment) -> Action | None:
+    """The last JSON action, however loosely it is written."""
+    if "{" not in segment.text:
+        return None
+    text = _ITEM_COMMENT.sub(r"\1", segment.text)
+    return _as_action(_last_candidate(text, size=None, look_in_strings=True))
+
+
+def _as_action(found: _Candidate | None) -> Action | None:
     if found is None:
         return None
     written = found.allocation
@@ -76,7 +101,7 @@ def find_action(segment: Segment, size: int) -> Action | None:
     return Action("submit", {"operation": operation, "allocation": allocation})
 
 
-def _last_candidate(text: str, size: int, look_in_strings: bool) -> _Candidate | None:
+def _last_candidate(text: str, size: int | None, look_in_strings: bool) -> _Candidate | None:
     last = None
     objects: list[_Candidate] = []
     position = 0
@@ -91,9 +116,10 @@ def _last_candidate(text: str, size: int, look_in_strings: bool) -> _Candidate |
         elif kind == "key":
             position = _read_field(objects[-1], token["key"], text, position)
             last = objects[-1].or_else(last)
-        elif kind == "list" and len(token["list"]) >= size:
+        elif kind == "list" and size is not None and len(token["list"]) >= size:
             items = _items(token["list"])
-            if len(items) == size and not _is_about_the_graph(items):
+            is_other = _OTHER_LIST.search(text, max(0, token.start() - 24), token.start())
+            if len(items) == size and not is_other and not _is_about_the_graph(items):
                 last = _Candidate(allocation=items)
         elif kind in ("double", "single") and look_in_strings and "[" in token[kind]:
             quoted = _ESCAPE.sub(lambda escape: escape[1].replace("n", "\n"), token[kind])

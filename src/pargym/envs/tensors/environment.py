@@ -1,81 +1,105 @@
 """The `tensors` environment. Only grading and drawing load PyTorch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 from typing import ClassVar
 
-from pargym.core.environment import Effort, Environment
+from pargym.core.extras import require
+from pargym.core.families import FamilyEnvironment
+from pargym.core.family import AnswerFormat, Family, Solvers, View
 from pargym.core.grade import Grade
 from pargym.core.probing import Auditor
-from pargym.core.replies import Segment
-from pargym.core.seeds import Draws
-from pargym.core.task import Action, Task
+from pargym.core.task import Task
 from pargym.envs.tensors.baseline import copy_spec
 from pargym.envs.tensors.classics import CLASSICS
 from pargym.envs.tensors.guessing import random_line
-from pargym.envs.tensors.judging import judge
-from pargym.envs.tensors.prompt import observation, prompt
+from pargym.envs.tensors.judging import judge, signal
+from pargym.envs.tensors.prompt import brief_prompt, observation, prompt
 from pargym.envs.tensors.puzzle import Puzzle
-from pargym.envs.tensors.replies import find_code
+from pargym.envs.tensors.replies import find_answer
 
+_REQUIREMENTS = {"torch": "tensors", "threadpoolctl": "tensors"}
 _LEVELS = {f"generated-{level}": level for level in (1, 2, 3, 4)}
 
 
-class Tensors(Environment[Puzzle, str]):
+def _pose(task_id: str, seed: int, puzzle: Puzzle) -> Task[Puzzle]:
+    return Task("tensors", task_id, seed, observation(puzzle), prompt(puzzle), puzzle)
+
+
+def _generate(task_id: str, seed: int) -> Task[Puzzle]:
+    from pargym.envs.tensors.generator.compose import generate  # Builds its tables.
+
+    return _pose(task_id, seed, generate(_LEVELS[task_id], seed))
+
+
+@cache
+def _check_installed() -> None:
+    for module, extra in _REQUIREMENTS.items():
+        require(module, extra)
+
+
+def _judge(task: Task[Puzzle], answer: str) -> Grade:
+    _check_installed()
+    return judge(task, answer)
+
+
+def _draw(task: Task[Puzzle], answer: object) -> str:
+    from pargym.envs.tensors.view import draw
+
+    return draw(task.instance, answer)
+
+
+def _assets() -> tuple[str, str]:
+    from pargym.envs.tensors.view import CSS
+
+    return CSS, ""
+
+
+def _auditor() -> Auditor:
+    _check_installed()
+    from pargym.envs.tensors.auditor import TensorsAuditor
+
+    return TensorsAuditor()
+
+
+_CLASSIC: Family[Puzzle, str] = Family(
+    name="classic",
+    task_ids=tuple(CLASSICS),
+    build=lambda task_id, seed: _pose(task_id, seed, CLASSICS[task_id]),
+    answer=AnswerFormat(
+        type=str,
+        field="code",
+        find=find_answer,
+        write=lambda task, answer: f"```python\n{answer}\n```",
+        hint=lambda task: "Give one line that starts with the word return, in a code block.",
+    ),
+    judge=_judge,
+    signal=signal,
+    brief=lambda task: brief_prompt(task.instance),
+    solvers=Solvers(
+        reference=lambda task, effort: task.instance.line,
+        baseline=lambda task: copy_spec(task.observation),
+        random=lambda task, draws: random_line(task.observation, draws),
+    ),
+    view=View(draw=_draw, assets=_assets),
+    auditor=_auditor,
+    splits_overlap=True,  # Every seed gives the same puzzle.
+)
+_GENERATED = replace(
+    _CLASSIC,
+    name="generated",
+    task_ids=tuple(_LEVELS),
+    ladders={"generated": tuple(_LEVELS)},
+    build=_generate,
+    splits_overlap=False,
+)
+
+
+class Tensors(FamilyEnvironment):
     """Write a PyTorch function as one line, from broadcasting and indexing alone."""
 
     name = "tensors"
     summary = "Write a PyTorch function as one line, from broadcasting and indexing alone"
-    classic_tasks = tuple(CLASSICS)
-    generated_tasks = tuple(_LEVELS)
-    ladders: ClassVar[Mapping[str, Sequence[str]]] = {"generated": generated_tasks}
-    answer_type = str
-    answer_field = "code"
-    requirements: ClassVar[Mapping[str, str]] = {"torch": "tensors", "threadpoolctl": "tensors"}
-
-    def build(self, task_id: str, seed: int) -> Task[Puzzle]:
-        if task_id in CLASSICS:
-            puzzle = CLASSICS[task_id]
-        else:
-            from pargym.envs.tensors.generator.compose import generate  # Builds its tables.
-
-            puzzle = generate(_LEVELS[task_id], seed)
-        return Task(self.name, task_id, seed, observation(puzzle), prompt(puzzle), puzzle)
-
-    def judge(self, task: Task[Puzzle], answer: str) -> Grade:
-        self.check_requirements()
-        return judge(task, answer)
-
-    def find_action(self, task: Task[Puzzle], segment: Segment) -> Action | None:
-        code = find_code(segment)
-        return None if code is None else Action("submit", code)
-
-    def reference(self, task: Task[Puzzle], effort: Effort) -> str:
-        return task.instance.line
-
-    def baseline(self, task: Task[Puzzle]) -> str:
-        return copy_spec(task.observation)
-
-    def random(self, task: Task[Puzzle], draws: Draws) -> str:
-        return random_line(task.observation, draws)
-
-    def write_reply(self, task: Task[Puzzle], answer: str) -> str:
-        return f"```python\n{answer}\n```"
-
-    def answer_hint(self, task: Task[Puzzle]) -> str:
-        return "Give one line that starts with the word return, in a code block."
-
-    def draw(self, task: Task[Puzzle], answer: object) -> str:
-        from pargym.envs.tensors.view import draw
-
-        return draw(task.instance, answer)
-
-    def drawing_assets(self) -> tuple[str, str]:
-        from pargym.envs.tensors.view import CSS
-
-        return CSS, ""
-
-    def auditor(self) -> Auditor:
-        self.check_requirements()
-        from pargym.envs.tensors.auditor import TensorsAuditor
-
-        return TensorsAuditor()
+    requirements: ClassVar[Mapping[str, str]] = _REQUIREMENTS
+    task_families = (_CLASSIC, _GENERATED)

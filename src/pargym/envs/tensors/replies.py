@@ -6,8 +6,10 @@ the rest of the line is plainly tensor code.
 """
 
 import re
+from typing import Any
 
-from pargym.core.replies import Segment
+from pargym.core.segments import Segment
+from pargym.core.task import Action, Task
 from pargym.envs.tensors.source import MAX_CODE_CHARACTERS, bare_code, parse
 
 _RETURN = re.compile(r"(?:^|[:;`>*])[ \t]*+return\b", re.MULTILINE)
@@ -18,26 +20,69 @@ _INLINE_CODE = re.compile(r"`([^`]++)`|<code>((?>[^<\n]++|<(?!/?code>))++)</code
 _LABEL = re.compile(r"(?:^(?:[->+]?|\d+[.)])|^[^=]*:|(?i:answer|solution) is)$")
 _FULL_STOP = re.compile(r"(?<=[\])])\.$")
 _TENSOR_CODE = re.compile(r"\b(?:arange|where|ones|eye|triu|outer)\(|@|None\]")
+_DEF = re.compile(r"^[ \t]*+def[ \t]++(\w++)", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"return\s*+(?:\.\.\.|…|<[\w ]++>)\s*+\Z")
 
 
-def find_code(segment: Segment) -> str | None:
-    """The code of the last answer in one segment, for any puzzle."""
-    if "return" not in segment.text:
+def find_answer(task: Task[Any], segment: Segment) -> Action | None:
+    code = find_code(segment, task.instance.name)
+    return None if code is None else Action("submit", code)
+
+
+def find_code(segment: Segment, name: str) -> str | None:
+    """The code of the last answer in one segment, to the puzzle whose function has this name."""
+    code = _in_block(segment.text, name) if segment.is_block else _in_prose(segment.text, name)
+    return None if code is None or _PLACEHOLDER.search(code.partition("#")[0]) else code
+
+
+def _in_block(text: str, name: str) -> str | None:
+    block = text.strip("\n").rstrip()
+    if block.lstrip().startswith("`"):
+        block = block.strip("` ")
+    if "def" not in block:
+        return block if "return" in block and _RETURN.search(bare_code(block)) else None
+    # Imports, helpers and tests beside the puzzle's own function are not held against it.
+    lines = block.split("\n")
+    starts = [(n, found[1]) for n, line in enumerate(lines) if (found := _DEF.match(line))]
+    if own := [start for start, defined in starts if defined == name]:
+        start, end = own[-1], _end_of_def(lines, own[-1])
+        while start and lines[start - 1].lstrip().startswith("@"):
+            start -= 1
+        return "\n".join(lines[start:end]).rstrip()
+    outside, end = [], 0
+    for start, _ in starts:
+        if start >= end:
+            outside += lines[end:start]
+            end = _end_of_def(lines, start)
+    return block if _RETURN.search(bare_code("\n".join(outside + lines[end:]))) else None
+
+
+def _end_of_def(lines: list[str], start: int) -> int:
+    depth = _indent(lines[start])
+    for number in range(start + 1, len(lines)):
+        line = lines[number]
+        if _indent(line) <= depth and line.lstrip()[:1] not in ("", "#", ")"):
+            return number
+    return len(lines)
+
+
+def _in_prose(text: str, name: str) -> str | None:
+    if "return" not in text:
         return None
-    if segment.is_block:
-        block = segment.text.strip("\n").rstrip()
-        if block.lstrip().startswith("`"):
-            block = block.strip("` ")
-        return block if _RETURN.search(bare_code(block)) else None
-    lines = segment.text.split("\n")
-    for number in reversed(range(len(lines))):
+    lines = text.split("\n")
+    number = len(lines)
+    while (number := number - 1) >= 0:
         line = lines[number].strip()
         if "return" not in line:
             continue
         if _is_code(line):
-            return _with_its_def(lines, number) or _FULL_STOP.sub("", line)
-        if code := _code_in_prose(line):
-            return code
+            start, code = _with_its_def(lines, number) or (number, _FULL_STOP.sub("", line))
+            defined = _DEF.match(code)
+            if not defined or defined[1] == name:
+                return code
+            number = start  # Another function, such as the spec.
+        elif mentioned := _code_in_prose(line):
+            return mentioned
     return None
 
 
@@ -67,14 +112,14 @@ def _code_in_prose(line: str) -> str | None:
     return code if is_meant and is_word and _is_code(code) and _parses(code) else None
 
 
-def _with_its_def(lines: list[str], number: int) -> str | None:
+def _with_its_def(lines: list[str], number: int) -> tuple[int, str] | None:
     """The whole of an unfenced function, so that its other statements are not overlooked."""
     depth, end = _indent(lines[number]), number + 1
     for start in reversed(range(number)):
         if lines[start].lstrip().startswith("def ") and _indent(lines[start]) < depth:
             while end < len(lines) and (not lines[end].strip() or _indent(lines[end]) >= depth):
                 end += 1
-            return "\n".join(lines[start:end])
+            return start, "\n".join(lines[start:end])
         if lines[start].strip() and not _indent(lines[start]):
             break
     return None

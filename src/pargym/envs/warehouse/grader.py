@@ -60,6 +60,7 @@ def _broken_rule(case: Case, program: str, outcome: Outcome, hidden: bool) -> Gr
         "bad_character" if stop in (Stop.UNKNOWN_CHARACTER, Stop.NO_DIRECTION) else "illegal_step",
         f"Illegal operation {operation!a} at offset {offset}, with the forklift at "
         f"({outcome.row}, {outcome.column}): {rule}.",
+        _progress(case, outcome),
     )
 
 
@@ -71,4 +72,10 @@ def _incomplete(case: Case, outcome: Outcome) -> Grade:
         lack = f"only {outcome.delivered} of {count} shipments are delivered"
     else:
         lack = f"the forklift is at ({outcome.row}, {outcome.column}), not at the entrance"
-    return Grade.invalid("incomplete", f"The program ends at offset {outcome.offset}, but {lack}.")
+    reason = f"The program ends at offset {outcome.offset}, but {lack}."
+    return Grade.invalid("incomplete", reason, _progress(case, outcome))
+
+
+def _progress(case: Case, outcome: Outcome) -> dict[str, float]:
+    holds_arrival = not outcome.delivered and outcome.held == case.arrivals[outcome.taken - 1]
+    return {"stored": outcome.taken - holds_arrival, "delivered": outcome.delivered}

@@ -56,3 +56,12 @@ def program_prompt(case: Case) -> str:
         f"The floor has {case.rows} rows and {case.columns} columns. Shipments 1 to "
         f"{len(case.arrivals)} arrive in this order: {', '.join(map(str, case.arrivals))}."
     )
+
+
+def brief_prompt(case: Case) -> str:
+    """The case and the answer's form, for a model that knows the rules."""
+    return (
+        f"Warehouse of {case.rows} rows and {case.columns} columns. "
+        f"Arrivals: {', '.join(map(str, case.arrivals))}.\n"
+        "Give the forklift's program, in the letters N W S E P D L U, in a code block."
+    )

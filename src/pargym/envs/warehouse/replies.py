@@ -8,7 +8,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from pargym.core.replies import Segment
+from pargym.core.segments import Segment
+from pargym.core.task import Action
 
 _LETTERS = "NWSEPDLU"
 _ONLY_OPERATIONS = re.compile(rf"[{_LETTERS}\s]*+")
@@ -20,7 +21,9 @@ _WORDS = re.compile(
 _SHORTEST_COMPLETE_PROGRAM = 22
 _MARKUP = "`*_\"'$:=.,{}#>- \t"
 _LABELS = ("answer", "program", "solution", "output", "string", "sequence", "result", " is")
-_FINAL_LABELS = ("answer", "answer is")
+_CAPITALS = re.compile(r"[A-Z\s]*+")
+_LEADING_CAPITALS = re.compile(r"""[\s`*_"'$]*+((?>[A-Z]++(?![a-z'])\s*+)++)""")
+_WHOLE_IN_A_SENTENCE = re.compile(rf"(?<!\w)[{_LETTERS}]{{{_SHORTEST_COMPLETE_PROGRAM},}}+(?!\w)")
 
 _DEFINES_MAKE_POLICY = re.compile(
     r"^[ \t]*+(?:(?:def|class)[ \t]++make_policy *+[(:]|make_policy[ \t]*+=)", re.MULTILINE
@@ -33,16 +36,33 @@ _TOP_LEVEL_CODE = re.compile(
 )
 
 
+def submission(answer: str | None) -> Action | None:
+    return None if answer is None else Action("submit", answer)
+
+
 def find_program(segment: Segment) -> str | None:
     """The last program in a segment, without its white space."""
-    if segment.is_block and _ONLY_OPERATIONS.fullmatch(segment.text):
-        candidates = [_joined(segment.text.split())]
-    else:
-        candidates = list(_candidates(segment.text))
-    for program in reversed(candidates):
-        if _OPENING.match(program) and not _WORDS.fullmatch(program):
-            return program
-    return None
+    text = segment.text
+    if segment.is_block and _CAPITALS.fullmatch(text):  # A stray letter does not hide an attempt.
+        return next(filter(_is_program, [_joined(text.split())]), None)
+    if segment.is_final and not segment.is_block and (leading := _LEADING_CAPITALS.match(text)):
+        return next(filter(_is_program, [_joined(leading[1].split())]), None)
+    programs = list(filter(_is_program, _candidates(text)))
+    # Among other words, a piece of a program is part of an explanation.
+    if whole := list(filter(_is_whole, programs)):
+        return whole[-1]
+    if segment.is_block:
+        return None
+    return next(reversed([*programs, *filter(_is_whole, _WHOLE_IN_A_SENTENCE.findall(text))]), None)
+
+
+def _is_program(text: str) -> bool:
+    strays = len(text) - sum(map(text.count, _LETTERS))
+    return bool(_OPENING.match(text)) and not _WORDS.fullmatch(text) and 4 * strays < len(text)
+
+
+def _is_whole(program: str) -> bool:
+    return len(program) >= _SHORTEST_COMPLETE_PROGRAM and "D" in program and _is_program(program)
 
 
 def _candidates(text: str) -> Iterator[str]:
@@ -75,11 +95,8 @@ def _presented_program(line: str) -> list[str]:
     before = line.rstrip(_LETTERS + " \t")
     label = before.rstrip(_MARKUP).lower()
     pieces = line[len(before) :].split()
-    if label.endswith(_FINAL_LABELS):  # However poor, or an earlier attempt would be paid.
-        return pieces
-    program = "".join(pieces)
-    is_whole = len(program) >= _SHORTEST_COMPLETE_PROGRAM and "D" in program
-    return pieces if is_whole and (not label or label.endswith(_LABELS)) else []
+    is_presented = not label or label.endswith(_LABELS)
+    return pieces if is_presented and _is_whole("".join(pieces)) else []
 
 
 def _joined(pieces: list[str]) -> str:

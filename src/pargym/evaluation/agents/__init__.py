@@ -8,9 +8,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from pargym.core.chat import ChatOptions
 from pargym.core.environment import SOLVERS, Effort
+from pargym.core.episode import Reasoning
 from pargym.core.errors import InputError, PargymError, unknown
 from pargym.core.extras import require
+from pargym.core.task import Style
 from pargym.evaluation.agents.base import Agent
 from pargym.evaluation.agents.endpoint import Endpoint
 from pargym.evaluation.agents.model import ModelAgent
@@ -45,6 +48,12 @@ class AgentOptions:
     max_tokens: int | None = None
     extra_body: str | None = None
     retries: int | None = None
+    style: Style = "default"
+    reasoning: Reasoning = "optional"
+
+    @property
+    def chat(self) -> ChatOptions:
+        return ChatOptions(self.max_turns, self.style, reasoning=self.reasoning)
 
     @classmethod
     def among(cls, parameters: Mapping[str, Any]) -> "AgentOptions":
@@ -95,7 +104,7 @@ def _model(name: str, options: AgentOptions) -> ModelAgent:
         timeout=options.timeout or REQUEST_SECONDS,
         retries=RETRIES if options.retries is None else options.retries,
     )
-    return ModelAgent(endpoint, options.system_prompt or None, options.max_turns)
+    return ModelAgent(endpoint, options.system_prompt or None, options.chat)
 
 
 def _sampling(options: AgentOptions) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pargym.core.environment import AnyEnvironment
 from pargym.core.episode import Episode
 from pargym.core.errors import PargymError
 from pargym.core.grade import Grade
-from pargym.core.task import Task
+from pargym.core.task import Style, Task
 
 _MAX_ANSWER_NESTING = 20
 
@@ -37,6 +37,11 @@ class Agent(ABC):
     """Whether many episodes at once need threads rather than cores."""
     is_steady: ClassVar[bool] = False
     """Whether a task's episodes take about equally long, so that quick ones can be batched."""
+
+    @property
+    def style(self) -> Style:
+        """The style of the prompts that it is shown."""
+        return "default"
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:

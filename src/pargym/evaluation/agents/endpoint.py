@@ -3,18 +3,19 @@
 import json
 import re
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
+from pargym.core.chat import Turn
 from pargym.core.errors import InputError, PargymError
-from pargym.core.replies import assistant_texts
+from pargym.core.messages import model_messages
 from pargym.evaluation.agents.base import HaltError
+from pargym.evaluation.agents.client import client, finished
 from pargym.evaluation.agents.secrets import bare_url, hide, named_secrets, url_secrets
 
 if TYPE_CHECKING:
-    import openai
-    from openai.resources.chat import Completions
+    from openai.resources.chat import AsyncCompletions
 
 _LONGEST_MESSAGE = 500
 _SHORTEST_REAL_KEY = 16
@@ -36,7 +37,6 @@ _HALTING_WORDS = {
     r"(unsupported|unknown|unrecognized|unexpected|invalid).{0,20}(param|argument|field|value)"
     r"|extra_forbidden": "check the sampling options",
 }
-_ENDPOINT_FAULTS = ("error", "abort", "content_filter")
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,14 @@ class Completion:
     reasoning: str
     finish_reason: str
     usage: dict[str, int]
+    tool_calls: object = None
+
+    @property
+    def turn(self) -> Turn:
+        said = {"content": self.text, "reasoning": self.reasoning, "tool_calls": self.tool_calls}
+        # Other frameworks cannot tell a missing reason from an unknown one, so neither do we.
+        ending = self.finish_reason or "none given"
+        return Turn({"role": "assistant", **said}, ending, self.usage.get("prompt_tokens"))
 
 
 @dataclass(frozen=True)
@@ -79,9 +87,9 @@ class Endpoint:
         return [secret for secret in self.secrets if len(secret) >= _SHORTEST_REAL_KEY]
 
     @property
-    def completions(self) -> "Completions":
+    def completions(self) -> "AsyncCompletions":
         """The client's part that we use, which all threads share."""
-        return _client(self.url, self.key, self.timeout, self.retries).chat.completions
+        return client(self.url, self.key, self.timeout, self.retries).chat.completions
 
     @property
     def public_url(self) -> str:
@@ -94,28 +102,28 @@ class Endpoint:
         import openai
 
         try:
-            response = self.completions.with_raw_response.create(
-                model=self.model,
-                messages=messages,  # type: ignore[arg-type]
-                extra_body=self.sampling,
+            response = finished(
+                self.completions.with_raw_response.create(
+                    model=self.model,
+                    messages=messages,  # type: ignore[arg-type]
+                    extra_body=self.sampling,
+                )
             )
         except openai.APIStatusError as error:
             raise self._refusal(error.status_code, error.response.text) from None
-        except openai.APITimeoutError:
-            raise self._fault(f"gave no reply within --timeout {self.timeout:g}") from None
         except Exception as error:  # Whatever it is, its message may quote the address.
+            if isinstance(error, openai.APITimeoutError) or type(error.__cause__) is TimeoutError:
+                raise self._fault(f"gave no reply within --timeout {self.timeout:g}") from None
             raise self._fault("cannot be reached", str(error.__cause__ or error)) from None
         try:
             completion = _read(hide(json.loads(response.content), self._real_keys))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._fault("sent no chat completion", response.text) from None
-        if completion.finish_reason in _ENDPOINT_FAULTS:
-            raise self._fault(f"broke off the reply ({completion.finish_reason})")
         return completion
 
     def _refusal(self, status: int, body: str) -> PargymError:
         what = f"answered HTTP {status} for the model {self.model!r}"
-        opening = body[: 4 * _LONGEST_MESSAGE]
+        opening = _complaint(body)[: 4 * _LONGEST_MESSAGE]
         if _OVERFLOW.search(opening):
             return self._fault(what, body, "try a lower --max-turns or --max-tokens")
         advice = _HALTING_STATUSES.get(status)
@@ -134,29 +142,31 @@ class Endpoint:
         return PargymError(f"{message}; {advice}" if advice else message)
 
 
-@cache
-def _client(url: str, key: str, timeout: float, retries: int) -> "openai.OpenAI":
-    import openai
-
-    parts = urlsplit(url)
-    return openai.OpenAI(
-        base_url=parts._replace(query="", fragment="").geturl(),
-        default_query=dict(parse_qsl(parts.query)),
-        api_key=key or "none",  # Local servers need no key, but the client insists on one.
-        timeout=timeout,
-        max_retries=retries,
-    )
+def _complaint(body: str) -> str:
+    """An error's message and code, without the envelope, whose words would match any advice."""
+    try:
+        error = json.loads(body)
+    except (ValueError, RecursionError):
+        return body
+    error = error[0] if isinstance(error, list) and error else error
+    error = error.get("error", error) if isinstance(error, dict) else error
+    if not isinstance(error, dict):
+        return str(error)
+    parts = (error.get(name) for name in ("message", "detail", "code", "type"))
+    return "\n".join(str(part) for part in parts if part and part != "invalid_request_error")
 
 
 def _read(body: Any) -> Completion:
     choice = body["choices"][0]
     message = choice["message"]
-    (text,) = assistant_texts({"role": "assistant", "content": message.get("content")})
+    (said,) = model_messages({"role": "assistant", "content": message.get("content")})
+    reasoning = message.get("reasoning_content") or message.get("reasoning")
     usage = body.get("usage") or {}
     counts = {name: usage.get(name) for name in ("prompt_tokens", "completion_tokens")}
     return Completion(
-        text=text or str(message.get("refusal") or ""),
-        reasoning=str(message.get("reasoning_content") or message.get("reasoning") or ""),
+        text=said.text or str(message.get("refusal") or ""),
+        reasoning=str(reasoning or ("(not kept)" if said.has_reasoning else "")),
+        tool_calls=message.get("tool_calls"),
         finish_reason=str(choice.get("finish_reason") or ""),
         usage={name: count for name, count in counts.items() if type(count) is int},
     )

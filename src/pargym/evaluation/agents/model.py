@@ -1,29 +1,30 @@
 """A language model as an agent: a plain chat, with a turn for each step of the episode."""
 
-import threading
+import json
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from pargym.core.chat import Chat, ChatOptions
 from pargym.core.environment import AnyEnvironment
 from pargym.core.grade import Grade
-from pargym.core.parallel import available_cores
-from pargym.core.task import Task
+from pargym.core.task import Style, Task
 from pargym.evaluation.agents.base import Agent, Trace, ending
 from pargym.evaluation.agents.endpoint import Endpoint
 from pargym.evaluation.agents.secrets import hide, named_secrets
-
-# Hundreds of replies may arrive together, and a grader that runs code has a clock to beat.
-_GRADERS = threading.Semaphore(available_cores())
 
 
 @dataclass(frozen=True)
 class ModelAgent(Agent):
     endpoint: Endpoint
     system_prompt: str | None
-    max_turns: int | None
+    options: ChatOptions
 
     waits_on_network = True
+
+    @property
+    def style(self) -> Style:
+        return self.options.style
 
     def settings(self) -> dict[str, Any]:
         sampling = self.endpoint.sampling
@@ -32,29 +33,28 @@ class ModelAgent(Agent):
             "base_url": self.endpoint.public_url,
             "system_prompt": self.system_prompt,
             "sampling": hide(sampling, list(named_secrets(sampling))),
-            "max_turns": self.max_turns,
+            "max_turns": self.options.max_steps,
+            "style": self.options.style,
+            "reasoning": self.options.reasoning,
         }
 
     def play(
         self, env: AnyEnvironment, task: Task[Any], rollout: int, trace: Trace
     ) -> tuple[object, Grade]:
-        episode = env.episode(task, self.max_turns)
+        chat = Chat(env, task, self.options)
         if self.system_prompt:
             trace.say("system", self.system_prompt)
-        trace.say("user", task.prompt)
-        while not episode.done:
+        trace.say("user", chat.prompt)
+        while not chat.done:
             completion = self.endpoint.complete([_message(turn) for turn in trace.transcript])
             notes = {"reasoning": completion.reasoning} if completion.reasoning else {}
+            if completion.tool_calls:
+                notes["tool_calls"] = json.dumps(completion.tool_calls)
             trace.say("assistant", completion.text, finish_reason=completion.finish_reason, **notes)
             for name, count in completion.usage.items():
                 trace.usage[name] = trace.usage.get(name, 0) + count
-            with _GRADERS:
-                trace.say("user", episode.reply(completion.text).message)
-        answer, grade = ending(episode)
-        if completion.finish_reason == "length" and not grade.valid:
-            feedback = f"The reply was cut off at the token limit. {grade.feedback}"
-            grade = replace(grade, failure="truncated", feedback=feedback)
-        return answer, grade
+            trace.say("user", chat.reply(completion.turn).message)
+        return ending(chat.episode)
 
     def prepare(self, env: AnyEnvironment, task_id: str) -> None:
         """Make the client, or each thread would load the certificates for one of its own."""
@@ -64,5 +64,5 @@ class ModelAgent(Agent):
 
 def _message(turn: dict[str, str]) -> dict[str, str]:
     """A model that spends every token on reasoning says nothing, which servers refuse as input."""
-    content = turn["content"] if turn["content"].strip() else "(no reply)"
+    content = turn["content"] if turn["content"].strip() else turn.get("tool_calls", "(no reply)")
     return {"role": turn["role"], "content": content}

@@ -24,7 +24,7 @@ class SolverAgent(Agent):
         self, env: AnyEnvironment, task: Task[Any], rollout: int, trace: Trace
     ) -> tuple[object, Grade]:
         answer = env.solve(task, self.name, effort=self.effort, rollout=rollout)
-        trace.say("assistant", env.write_reply(task, answer))
+        trace.say("assistant", env.family_of(task).answer.write(task, answer))
         grade = env.grade(task, answer)
         trace.say("user", grade.feedback)
         return answer, grade

@@ -19,7 +19,7 @@ _DSATUR_LABELLINGS = 3
 
 
 @dataclass(frozen=True)
-class Family:
+class Generator:
     """How to draw a problem of a given size, with its labels already shuffled."""
 
     draw: Callable[[int, Draws], Problem]
@@ -27,19 +27,18 @@ class Family:
     defeats_dsatur: bool
 
 
-FAMILIES = {
-    "planted": Family(draw_planted, 256, defeats_dsatur=True),
-    "loop": Family(draw_loop, 256, defeats_dsatur=True),
-    "program": Family(draw_program, 64, defeats_dsatur=False),
+GENERATORS = {
+    "planted": Generator(draw_planted, 256, defeats_dsatur=True),
+    "loop": Generator(draw_loop, 256, defeats_dsatur=True),
+    "program": Generator(draw_program, 64, defeats_dsatur=False),
 }
-TASK_IDS = tuple(
-    f"{name}-{size}"
-    for name, family in FAMILIES.items()
-    for size in range(SMALLEST, family.largest + 1)
-)
+TASK_IDS = {
+    name: tuple(f"{name}-{size}" for size in range(SMALLEST, family.largest + 1))
+    for name, family in GENERATORS.items()
+}
 LADDERS = {
     name: tuple(f"{name}-{size}" for size in _RUNGS if size <= family.largest)
-    for name, family in FAMILIES.items()
+    for name, family in GENERATORS.items()
 }
 
 
@@ -47,7 +46,7 @@ LADDERS = {
 def generated_problem(task_id: str, seed: int) -> Problem:
     """The problem that a generated task id and a seed name."""
     name, _, digits = task_id.partition("-")
-    family, size, split = FAMILIES[name], int(digits), split_of(seed)
+    family, size, split = GENERATORS[name], int(digits), split_of(seed)
     draws = Draws("registers", task_id, seed)
     may_be_easy = size < HARD_FROM or not family.defeats_dsatur
     while True:

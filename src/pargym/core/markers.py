@@ -1,0 +1,93 @@
+"""The marks with which models set off their reasoning and end their turn.
+
+The tests check these tables against the chat templates that TRL ships.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+REASONING: dict[str, tuple[str, ...]] = {
+    "<think>": ("</think>",),
+    "<thinking>": ("</thinking>",),
+    "<thought>": ("</thought>",),
+    "<reasoning>": ("</reasoning>",),
+    "<scratchpad>": ("</scratchpad>",),
+    "<seed:think>": ("</seed:think>",),
+    "<longcat_think>": ("</longcat_think>",),
+    "[THINK]": ("[/THINK]",),
+    "◁think▷": ("◁/think▷",),
+    "<|begin_of_thought|>": ("<|end_of_thought|>",),
+    "<|START_THINKING|>": ("<|END_THINKING|>",),
+    "<|inner_prefix|>": ("<|inner_suffix|>",),
+    "<|content_thinking|>": ("<|end_message|>",),
+    "to=self<|message|>": ("<|eom|>",),
+    "<|channel>thought": ("<channel|>",),
+    # Harmony. The last is what is left of its final channel once special tokens are skipped.
+    "<|channel|>analysis": ("<|channel|>final", "<|channel|>commentary", "assistantfinal"),
+}
+"""Each mark that opens reasoning, with those that close it."""
+
+END_OF_TURN = (
+    *("<|im_end|>", "<|endoftext|>", "<|end_of_text|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>"),
+    *("<|end|>", "<|return|>", "<|call|>", "<|END_OF_TURN_TOKEN|>", "<|user|>", "<|observation|>"),
+    *("</s>", "<eos>", "<end_of_turn>", "<turn|>", "<seed:eos>", "<|role_end|>", "[|endofturn|]"),
+    *("<end_of_utterance>", "<|content_model_end_sampling|>"),
+    *("<|assistant_end|>", "<SPECIAL_12>", "<\uff5cend\u2581of\u2581sentence\uff5c>"),
+)
+
+_OPENER_OF = {closer: opener for opener, closers in REASONING.items() for closer in closers}
+_HARMONY = "<|channel|>analysis"
+_ALSO_ENDS_SPEECH = ("<|end_message|>", "<|eom|>")
+_BARE_HARMONY = re.compile(r"analysis(?=[A-Z])")
+_NEXT_CHANNEL = re.compile(r"\s*+<\|start\|>assistant")
+# Prompts often open this one, so a second opening within the reply does not show where it began.
+_OFTEN_IN_THE_PROMPT = "<think>"
+
+
+class Spoken(NamedTuple):
+    """A message's text outside its reasoning."""
+
+    text: str
+    reasoning_ended: bool
+    is_reasoning: bool
+    """Whether the message stops within reasoning that it opened."""
+
+
+def without_reasoning(text: str) -> Spoken:
+    """What a message says up to the end of its turn. Either half of a pair may be missing."""
+    kept: list[str] = []
+    start, end, has_ended = 0, len(text), False
+    inside = _HARMONY if _BARE_HARMONY.match(text) else None
+    for found in sorted(_marks(text), key=re.Match.start):
+        mark = found.group()
+        if mark in REASONING:
+            if inside is None:
+                kept.append(text[start : found.start()])
+                inside = mark
+        elif mark in _OPENER_OF:
+            if inside == _OPENER_OF[mark] or (inside is None and mark not in _ALSO_ENDS_SPEECH):
+                if inside in (None, _OFTEN_IN_THE_PROMPT):
+                    kept.clear()
+                inside, start, has_ended = None, found.end(), True
+        elif not (mark == "<|end|>" and _NEXT_CHANNEL.match(text, found.end())):
+            end = found.start()
+            break
+    if inside is None:
+        kept.append(text[start:end])
+    return Spoken("\n".join(filter(None, kept)), has_ended and inside is None, inside is not None)
+
+
+def _patterns(marks: Iterable[str]) -> Iterator[re.Pattern[str]]:
+    """One for each first character: a fixed start makes a search ten times faster."""
+    for first, alike in groupby(sorted(marks), lambda mark: mark[0]):
+        rests = "|".join(re.escape(mark[1:]) for mark in alike)
+        yield re.compile(f"{re.escape(first)}(?:{rests})")
+
+
+_PATTERNS = tuple(_patterns([*REASONING, *_OPENER_OF, *END_OF_TURN]))
+
+
+def _marks(text: str) -> Iterator[re.Match[str]]:
+    return (found for pattern in _PATTERNS for found in pattern.finditer(text))

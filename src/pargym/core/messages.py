@@ -1,0 +1,116 @@
+"""What a model said, from any of the shapes in which APIs and trainers hand over a reply."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pargym.core.errors import InputError, quote
+
+Reply = str | Mapping[str, Any] | Sequence[Any] | None
+"""Text, or chat messages or Responses items, as dictionaries or as objects."""
+
+_MODEL_ROLES = ("assistant", "model")
+_OTHER_ROLES = ("system", "developer", "user", "tool", "function")
+_SPOKEN_PARTS = (None, "text", "output_text")
+_REASONING_PARTS = ("reasoning", "reasoning_text", "thinking", "redacted_thinking")
+_CALL_PARTS = ("tool_use", "tool_call", "function_call")
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: object
+    """A dictionary, or its JSON text."""
+
+
+@dataclass
+class Message:
+    """One of the model's messages, without the reasoning that came apart from its text."""
+
+    text: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    has_reasoning: bool = False
+
+
+def model_messages(reply: Reply) -> list[Message]:
+    """The model's own messages. What has no shape of a reply is an error, not an empty reply."""
+    if reply is None:
+        return []
+    if isinstance(reply, str):
+        return [Message(reply)]
+    messages = []
+    unknown_role = None
+    for item in _listed(reply):
+        role, kind = value_of(item, "role"), value_of(item, "type")
+        if isinstance(role, str):
+            if role.lower() in _MODEL_ROLES:
+                messages.append(_message(item))
+            elif role.lower() not in _OTHER_ROLES:
+                unknown_role = role
+        elif isinstance(kind, str) or value_of(item, "text") or _function_call(item):
+            # Responses items, or the parts of one message without the message around them.
+            messages.append(_with_parts(Message(), [item]))
+        else:
+            raise InputError(
+                f"a reply is text, or chat messages with a role and content, not {quote(reply)}"
+            )
+    if unknown_role is not None and not messages:
+        raise InputError(f"a model's messages have the role 'assistant', not {quote(unknown_role)}")
+    return messages
+
+
+def value_of(item: object, name: str) -> Any:
+    """A dictionary's entry or an object's attribute, or None."""
+    return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+
+
+def _listed(value: Any) -> Sequence[Any]:
+    if hasattr(value, "tolist"):  # pandas and Arrow hand a column's lists over as arrays.
+        value = value.tolist()
+    return value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
+
+
+def _message(item: object) -> Message:
+    if value_of(item, "channel") == "analysis":
+        return Message(has_reasoning=True)
+    message = Message(has_reasoning=any(value_of(item, name) for name in _REASONING_FIELDS))
+    content = value_of(item, "content")
+    if (content := value_of(item, "parts") if content is None else content) is not None:
+        _with_parts(message, _listed(content))
+    for name in ("tool_calls", "function_call"):
+        if (calls := value_of(item, name)) is not None:
+            message.calls += map(_call, _listed(calls))
+    return message
+
+
+def _with_parts(message: Message, parts: Iterable[object]) -> Message:
+    texts = []
+    for part in parts:
+        if isinstance(part, str):
+            texts.append(part)
+            continue
+        if isinstance(part, int | float):
+            raise InputError(f"a message's content is text or a list of parts, not {quote(part)}")
+        kind, text = value_of(part, "type"), value_of(part, "text")
+        if kind in _REASONING_PARTS or value_of(part, "thought"):
+            message.has_reasoning = True
+        elif kind in _CALL_PARTS or _function_call(part):
+            message.calls.append(_call(_function_call(part) or part))
+        elif kind in _SPOKEN_PARTS and isinstance(text, str):
+            texts.append(text)
+    message.text = "".join(texts)
+    return message
+
+
+def _function_call(part: object) -> object:
+    """Gemini's call, under the name of its Python or its REST interface."""
+    return value_of(part, "function_call") or value_of(part, "functionCall")
+
+
+def _call(call: object) -> ToolCall:
+    function = value_of(call, "function")
+    if function is not None and not isinstance(function, str):
+        call, function = function, None
+    arguments = (value_of(call, name) for name in ("arguments", "input", "args"))
+    given = next((each for each in arguments if each is not None), {})
+    return ToolCall(str(function or value_of(call, "name")), given)

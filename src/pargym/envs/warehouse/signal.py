@@ -1,0 +1,25 @@
+"""The training signal of a forklift program: first finish the job, then shorten it.
+
+Every complete program is above every incomplete one, so nothing is gained by stopping early.
+"""
+
+from pargym.core.grade import Grade
+from pargym.core.signal import above_floor
+from pargym.core.task import Task
+from pargym.envs.warehouse.cases import Case
+
+_COMPLETE = 0.7
+_NEARLY_COMPLETE = 0.65
+# Storing needs no look at the order of arrivals, so it earns little.
+_STORING_SHARE = 0.12
+
+
+def program_signal(task: Task[Case], program: str, grade: Grade) -> float:
+    """What was stored and delivered before the first fault; past that, the reward."""
+    if grade.valid:
+        return _COMPLETE + (1 - _COMPLETE) * above_floor(grade.reward, task.floor)
+    if grade.failure in ("bad_character", "too_long"):
+        return 0.0
+    stored, delivered = grade.metrics["stored"], grade.metrics["delivered"]
+    done = _STORING_SHARE * stored + (1 - _STORING_SHARE) * delivered
+    return _NEARLY_COMPLETE * done / len(task.instance.arrivals)
