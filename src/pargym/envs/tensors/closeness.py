@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from pargym.envs.tensors.budget import CostError, Meter
@@ -38,7 +37,7 @@ def closeness(puzzle: Puzzle, expression: ast.expr) -> float:
         yardstick = _yardstick(puzzle)
         results = yardstick.results(expression)
         values = yardstick.progress(results)
-        if values < ONE_SLIP and any(results) and yardstick.is_one_slip(results):
+        if values < ONE_SLIP and all(results) and yardstick.is_one_slip(results):
             values = ONE_SLIP
     return FOR_THE_SHAPE * fmean(map(bool, results)) + FOR_THE_VALUES * values
 
@@ -92,7 +91,7 @@ _yardstick = lru_cache(maxsize=128)(_Yardstick)
 
 def _items(actual: object, trial: Trial) -> _Items:
     """A wrong dtype is overlooked: a mask that lacks only `1 *` is a near miss."""
-    if isinstance(actual, Tensor) and torch.atleast_1d(actual).shape == trial.shape:
+    if isinstance(actual, Tensor) and (actual.shape or (1,)) == trial.shape:
         return tuple(actual.flatten().tolist())
     return None
 
