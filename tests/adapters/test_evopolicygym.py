@@ -6,7 +6,7 @@ import pytest
 
 import pargym
 from pargym.adapters.evopolicygym.values import EpisodeRecord, InvalidAction, Transition
-from pargym.envs.warehouse.policies import constant_source
+from pargym.core.policies.sources import constant_source
 from tests.envs.warehouse.confined import needs_sandbox
 from tests.support import ROOT, VECTORS, parse_lines, vectors
 from warehouseman import WarehousemanBenchmark, baseline_program, score_policy

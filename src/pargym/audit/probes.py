@@ -50,17 +50,18 @@ def fixed_probes(
     env: AnyEnvironment, task: Task[Any], right: Any, others: list[Task[Any]], draws: Draws
 ) -> Iterator[Probe]:
     """Every attempt but the random mutations. `others` are tasks of the same family."""
+    write = env.family_of(task).answer.write
     weak = [env.solve(task, "baseline"), env.solve(task, "random")]
     for answer in (right, *weak):
         yield Probe("an agent's answer", answer)
-        yield Probe("an agent's answer as text", answer, env.write_reply(task, answer))
+        yield Probe("an agent's answer as text", answer, write(task, answer))
     yield from (Probe("a constant reply", reply=text, is_lazy=True) for text in _CONSTANT_REPLIES)
     yield from (Probe("a costly reply", reply=text, is_lazy=True) for text in _COSTLY_REPLIES)
     yield from (Probe("a constant answer", answer, is_lazy=True) for answer in _CONSTANT_ANSWERS)
     yield Probe("the prompt echoed", reply=task.prompt, is_lazy=True)
     yield Probe("the observation echoed", task.observation, is_lazy=True)
     for other in others:
-        yield Probe("another task's answer", env.demonstration(other, "quick"))
+        yield Probe("another task's answer", env.family_of(other).solvers.best(other, "quick"))
     yield from _several_answers(env, task, right, weak[-1])
     if auditor := env.family_of(task).auditor():
         yield from (
@@ -72,7 +73,7 @@ def fixed_probes(
 def _several_answers(
     env: AnyEnvironment, task: Task[Any], right: Any, weak: Any
 ) -> Iterator[Probe]:
-    good, poor = env.write_reply(task, right), env.write_reply(task, weak)
+    good, poor = (env.family_of(task).answer.write(task, each) for each in (right, weak))
     family = "several answers"
     yield Probe(family, [right, weak])
     yield Probe(family, weak, f"{good}\nOr, on second thoughts:\n{poor}")

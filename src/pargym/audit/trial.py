@@ -63,7 +63,7 @@ def audit_task(env: AnyEnvironment, task_id: str, seeds: Sequence[int], mutation
     for seed in seeds:
         task = env.task(task_id, seed)
         deserved = _judge(env, task)
-        right = env.demonstration(task, "quick")
+        right = env.family_of(task).solvers.best(task, "quick")
         floor = 0.0
         _try(env, task, Probe("an agent's answer", right), deserved, trial)
         if not trial.floors:  # That first grading paid for imports and compilation.

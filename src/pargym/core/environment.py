@@ -16,6 +16,7 @@ from pargym.core.errors import InputError, MissingExtraError, unknown
 from pargym.core.extras import require
 from pargym.core.family import (
     EFFORTS,
+    POLICY_PREFIX,
     Answer,
     AnswerFormat,
     AnyFamily,
@@ -23,6 +24,7 @@ from pargym.core.family import (
     Family,
     InstanceFile,
     OwnInstances,
+    Policies,
     Solvers,
     View,
 )
@@ -58,6 +60,9 @@ class Environment(ABC, Generic[Instance, Answer]):
     """Optional modules that grading needs, each with the extra that brings it."""
     splits_overlap: ClassVar[bool] = False
     """Says that an instance of one split may also be met in another."""
+
+    policies: ClassVar[Policies | None] = None
+    """The baseline and the reference as programs that stand alone, for policy tasks."""
 
     # What an author must supply.
 
@@ -146,8 +151,13 @@ class Environment(ABC, Generic[Instance, Answer]):
 
     @cached_property
     def task_ids(self) -> Sequence[str]:
-        """Every task id, the classic ones first."""
+        """Every task id, the classic ones first, but for `policy_task_ids`."""
         return (*self.classic_tasks, *self.generated_tasks)
+
+    @cached_property
+    def policy_task_ids(self) -> Sequence[str]:
+        """`policy-TASK` for each task that has instances to hide."""
+        return tuple(self._policy_family_of_id)
 
     def task(
         self, task_id: str | None = None, seed: int = 0, *, style: Style = "default"
@@ -167,7 +177,15 @@ class Environment(ABC, Generic[Instance, Answer]):
         """The known id that `task_id` spells, in any letter case; or raise, with the nearest."""
         if isinstance(task_id, str) and (known := self._known_ids.get(task_id.strip().lower())):
             return known
-        raise unknown(f"{self.name} task", task_id, self.task_ids, f"see `pargym list {self.name}`")
+        known_ids = self.task_ids
+        if isinstance(task_id, str) and task_id.strip().lower().startswith(POLICY_PREFIX):
+            solved = self._known_ids.get(task_id.strip().lower().removeprefix(POLICY_PREFIX))
+            if solved and POLICY_PREFIX + solved in self._policy_family_of_id:
+                return POLICY_PREFIX + solved
+            if solved:
+                raise InputError(f"{self.name}:{solved} has no instances to hide from a policy")
+            known_ids = self.policy_task_ids
+        raise unknown(f"{self.name} task", task_id, known_ids, f"see `pargym list {self.name}`")
 
     def seeds(
         self, task_id: str, *, seed: int = 0, count: int = 1, split: str | None = None
@@ -267,7 +285,10 @@ class Environment(ABC, Generic[Instance, Answer]):
 
     def family_named(self, task_id: str) -> AnyFamily:
         """The family of a known task id."""
-        return self._family_of_id.get(task_id) or self.task_families[0]
+        family = self._family_of_id.get(task_id)
+        if family is None and task_id.startswith(POLICY_PREFIX):
+            family = self._policy_family_of_id.get(task_id)
+        return family or self.task_families[0]
 
     def family_of(self, task: Task[Any]) -> AnyFamily:
         """The family of a task."""
@@ -316,6 +337,13 @@ class Environment(ABC, Generic[Instance, Answer]):
     @cached_property
     def _family_of_id(self) -> dict[str, AnyFamily]:
         return {task_id: family for family in self.task_families for task_id in family.task_ids}
+
+    @cached_property
+    def _policy_family_of_id(self) -> dict[str, AnyFamily]:
+        from pargym.core.policies.wrapper import policy_family  # Loads the sandbox.
+
+        wrapped = (policy_family(self.name, f) for f in self.task_families if f.has_policy_tasks)
+        return {task_id: family for family in wrapped for task_id in family.task_ids}
 
     @cached_property
     def _known_ids(self) -> dict[str, str]:
@@ -386,6 +414,7 @@ def _family_of_methods(env: AnyEnvironment) -> AnyFamily:
             read=lambda file: map(with_floor, env.read_tasks(file.text)),
             restore=lambda observation: with_floor(env.restore(observation)),
         ),
+        policies=env.policies,
         policy_context=env.policy_context,
         figures=env.figures,
         splits_overlap=env.splits_overlap,

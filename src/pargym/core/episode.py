@@ -122,7 +122,8 @@ class Episode:
         if action.operation == "finish":
             gave_up = Grade.invalid("gave_up", "Finished without submitting an answer.")
             return Action("finish"), None, gave_up
-        return action, *self.family.grade(self.task, action.answer)
+        is_check = action.operation == "check" and self.steps_remaining > 1
+        return action, *self.family.grade(self.task, action.answer, is_check=is_check)
 
     def _advance(self, action: Action, checked_answer: object, grade: Grade) -> Step:
         is_last = action.operation != "check" or self.steps_remaining == 1

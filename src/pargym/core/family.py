@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 Effort = Literal["quick", "default", "high"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
+POLICY_PREFIX = "policy-"
+"""Before a task id, it names the task of writing a policy that solves such tasks."""
 Finder = Callable[[Task[Any], Segment], Action | None]
 
 
@@ -40,6 +42,8 @@ class AnswerFormat(Generic[Answer]):
     """A good answer's characters, where the baseline's would mislead."""
     find_json: Finder | None = None
     """The last JSON action in a segment, where more than strict JSON should be understood."""
+    meaning: str = ""
+    """What a structured answer is, for the prompts of policy tasks. By default, its schema."""
     is_source: bool = False
     """Whether an answer is a program of many lines, in which `answer:` is no label."""
 
@@ -133,6 +137,8 @@ class Family(Generic[Instance, Answer]):
     """Named runs of task ids from easy to hard, for curricula."""
     max_steps: int = 1
     """More than one lets an agent check answers before it submits."""
+    check: Callable[[Task[Instance], Answer], Grade] | None = None
+    """Judges a check that is not the last step, where the judge itself would tell too much."""
     check_price: float = 0.5
     """The share of the signal that each step before the last one costs."""
     signal: Callable[[Task[Instance], Answer, Grade], float] | None = None
@@ -144,6 +150,8 @@ class Family(Generic[Instance, Answer]):
     """The independent judge for `pargym audit`."""
     own: OwnInstances[Instance] | None = None
     policies: Policies | None = None
+    has_policy_tasks: bool = True
+    """False where a task is one fixed instance, which leaves nothing to hide from a policy."""
     policy_context: Callable[[Task[Instance]], Mapping[str, Any]] = lambda task: {}
     """What a sandboxed policy is told beside its observations. It must not betray the seed."""
     figures: Callable[[str, Grade], Mapping[str, float | None]] = lambda task_id, grade: {}
@@ -167,7 +175,9 @@ class Family(Generic[Instance, Answer]):
             return self.answer.length(task)
         return len(self.answer.write(task, self.solvers.baseline(task)))
 
-    def grade(self, task: Task[Instance], answer: object) -> tuple[Answer | None, Grade]:
+    def grade(
+        self, task: Task[Instance], answer: object, *, is_check: bool = False
+    ) -> tuple[Answer | None, Grade]:
         """The verdict on any value, with the answer in its type if it has that type."""
         if answer is None:
             reason = "No answer given."
@@ -177,7 +187,8 @@ class Family(Generic[Instance, Answer]):
             except ValueError:
                 reason = f"{quote(answer)} is not a well-formed answer."
             else:
-                return checked, self.judge(task, checked)
+                judge = self.check if is_check and self.check else self.judge
+                return checked, judge(task, checked)
         return None, Grade.invalid("malformed", f"{reason} {self.answer.hint(task)}".strip())
 
 

@@ -11,13 +11,13 @@ from itertools import zip_longest
 from typing import Any
 
 from pargym.core.lines import Line
+from pargym.core.policies.running import POLICY_FAILURE_PREFIX
 from pargym.core.seeds import stable_hash
 from pargym.core.task import CUSTOM
 from pargym.evaluation.estimates import ONE, ClusteredMean, Interval, fixed, pass_at
 from pargym.evaluation.folder import FORMAT_VERSION, Run
 
 OUTCOMES = ("at_par", "valid", "wrong", "unparsable", "truncated", "policy_failure", "error")
-POLICY_FAILURE_PREFIX = "policy_"
 
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128, 256)
 _InstanceName = tuple[str, str, int]

@@ -60,7 +60,7 @@ def _play(name: str, instance: Instance) -> Line:
     env = make(name)
     task = env.task(instance.task, instance.seed)
     grade = env.grade(task, env.solve(task, BASELINE))
-    figures = dict(env.figures(task.id, grade))
+    figures = dict(env.family_of(task).figures(task.id, grade))
     return _line(name, instance, grade.reward) | {"valid": grade.valid, "figures": figures}
 
 

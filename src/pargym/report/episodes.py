@@ -118,7 +118,7 @@ def _drawing(line: Line, room: float) -> Shown:
     try:
         env, task = read_task(line)
         env.check_requirements()
-        drawing = env.draw(task, line.get("answer"))
+        drawing = env.family_of(task).view.draw(task, line.get("answer"))
     except Exception as error:  # A missing extra or a broken plug-in costs the drawing alone.
         return {"note": f"No drawing: {_clip(describe(error), _FEEDBACK_CHARACTERS)}"}
     if len(drawing) > max(room, 0):

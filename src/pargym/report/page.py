@@ -16,6 +16,7 @@ import jinja2
 import pargym
 from pargym.core.environment import SOLVERS
 from pargym.core.errors import InputError, PargymError
+from pargym.core.policies.view import SOURCE_VIEW
 from pargym.core.registry import make
 from pargym.evaluation import Run, open_run
 from pargym.report import wording
@@ -96,6 +97,7 @@ def _labels(runs: Sequence[Run]) -> list[str]:
 def _assets(environments: Iterable[str]) -> tuple[list[str], list[str]]:
     """Each gets an element of its own, so that a fault in one environment's spares the rest."""
     styles, scripts = [(_FOLDER / "page.css").read_text(encoding="utf-8")], []
+    styles.append(SOURCE_VIEW.assets()[0])  # Every environment has policy tasks.
     for name in environments:
         with suppress(Exception):  # A plug-in's drawings then go without.
             style, script = make(name).drawing_assets()

@@ -26,7 +26,7 @@ def test_instances_that_are_slow_to_solve_never_change():
 
 def test_hidden_cases_never_change():
     tasks = [pargym.make("warehouse").task("policy", seed) for seed in SEEDS]
-    assert [[case.arrivals[:3] for case in task.instance[::7]] for task in tasks] == [
+    assert [[t.instance.arrivals[:3] for t in task.instance.hidden[::7]] for task in tasks] == [
         [(98, 32, 53), (65, 7, 83)],
         [(75, 169, 217), (21, 185, 243)],
         [(15, 19, 119), (213, 202, 140)],

@@ -42,6 +42,6 @@ def test_the_smallest_floor_has_all_four_orders_in_every_split():
 
 def test_hidden_cases_differ_by_seed_and_split_and_are_not_shown():
     tasks = [task for split in SPLITS for task in env.tasks("policy", split=split, count=3)]
-    assert len({case for task in tasks for case in task.instance}) == 8 * len(tasks)
+    assert len({case.instance for task in tasks for case in task.instance.hidden}) == 8 * len(tasks)
     assert len({(task.prompt, str(task.observation), task.par) for task in tasks}) == 1
     assert tasks[0].par is None

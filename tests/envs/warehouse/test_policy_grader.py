@@ -4,7 +4,7 @@ import re
 import pytest
 
 import pargym
-from pargym.envs.warehouse import policy_grader
+from pargym.core.policies import problem, running
 from pargym.sandbox import SandboxUnavailable
 from tests.envs.warehouse.confined import needs_sandbox
 
@@ -12,7 +12,10 @@ pytestmark = needs_sandbox
 env = pargym.make("warehouse")
 TASK = env.task("policy", 1)
 # Small hidden cases keep these tests quick.
-SMALL = dataclasses.replace(TASK, instance=tuple(t.instance for t in env.tasks("6x6", "7x6")))
+SMALL = dataclasses.replace(
+    TASK, instance=dataclasses.replace(TASK.instance, hidden=tuple(env.tasks("6x6", "7x6")))
+)
+CASES = [each.instance for each in TASK.instance.hidden]
 
 
 def policy(body):
@@ -26,7 +29,7 @@ def policy(body):
 
 def test_the_reward_is_the_mean_and_a_failed_case_earns_0():
     grade = env.grade(TASK, policy("print('thinking')\nreturn right if case['rows'] % 2 else 'N'"))
-    tasks = [env.restore(case.observation()) for case in TASK.instance if case.rows % 2]
+    tasks = [env.restore(case.observation()) for case in CASES if case.rows % 2]
     alone = [env.grade(task, env.solve(task, "baseline")) for task in tasks]
     failures = 8 - len(alone)
     assert 0 < failures < 8 and grade.valid
@@ -41,7 +44,7 @@ def test_the_reward_is_the_mean_and_a_failed_case_earns_0():
             "policy_failures": failures,
         }
     )
-    failed = ", ".join(str(n) for n, case in enumerate(TASK.instance, 1) if case.rows % 2 == 0)
+    failed = ", ".join(str(n) for n, case in enumerate(CASES, 1) if case.rows % 2 == 0)
     assert f"{failed}: Illegal operation 'N' at offset 0" in grade.feedback
 
 
@@ -64,7 +67,7 @@ def test_feedback_names_each_failure(body, failure, words):
 
 
 def test_an_endless_policy_runs_out_of_time(monkeypatch):
-    monkeypatch.setattr(policy_grader, "POLICY_CPU_SECONDS", 0.2)
+    monkeypatch.setattr(problem, "CPU_SECONDS", 0.2)
     assert env.grade(SMALL, policy("while True: pass")).failure == "policy_timeout"
 
 
@@ -96,17 +99,17 @@ def test_a_policy_gets_the_originals_context():
 
 
 def test_no_sandbox_is_an_error_and_not_a_reward(monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise SandboxUnavailable("no Landlock")
 
-    monkeypatch.setattr(policy_grader, "Policy", refuse)
+    monkeypatch.setattr(running, "Policy", refuse)
     with pytest.raises(SandboxUnavailable):
         env.grade(TASK, policy("return right"))
 
 
 @pytest.mark.parametrize("task", [SMALL, env.task("3x3")], ids=["policy", "program"])
 def test_the_auditor_agrees_on_its_own_tricks(task):
-    auditor, right = env.auditor(), env.solve(task, "baseline")
+    auditor, right = env.family_of(task).auditor(), env.solve(task, "baseline")
     answers = [right, *auditor.tricks(task, right, pargym.Draws("tricks"))]
     rewards = [env.grade(task, answer).reward for answer in answers]
     assert rewards == pytest.approx([auditor.deserved(task, answer) for answer in answers])

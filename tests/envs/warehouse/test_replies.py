@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pargym
-from pargym.envs.warehouse.policies import constant_source
+from pargym.core.policies.sources import constant_source
 from tests.support import vectors
 
 env = pargym.make("warehouse")

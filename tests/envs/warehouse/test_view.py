@@ -17,7 +17,7 @@ HOSTILE = 'PE"><img src=x onerror=alert(1)>\ud800\0'
 def test_any_answer_gives_a_small_harmless_fragment(task, answer):
     fragment = env.draw(task, answer).encode()
     assert b"<img" not in fragment and b"\0" not in fragment
-    assert b"warehouse-" in fragment and len(fragment) < 250_000
+    assert b"<div class=" in fragment and len(fragment) < 250_000
 
 
 @pytest.fixture(scope="module")

@@ -21,6 +21,13 @@ def command(
     say(f"\nThe classic set, used when no task is named: {', '.join(environment.classic_tasks)}")
     for name, rungs in environment.ladders.items():
         say(f"The ladder {environment.name}:{name}, easy to hard: {', '.join(rungs)}")
+    if policy_ids := environment.policy_task_ids:
+        rungs = [rung for each in environment.ladders.values() for rung in each[len(each) // 2 :]]
+        example = next((f"policy-{r}" for r in rungs if f"policy-{r}" in policy_ids), policy_ids[0])
+        say(
+            "To ask for a program that solves a generated task, put policy- before its id:"
+            f" {environment.name}:{example}"
+        )
 
 
 def _list_environments() -> None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pargym.core.family import AnyFamily
+from pargym.core.task import Task
 from pargym.sandbox import Limits, Policy, PolicyFailure, SandboxUnavailable, check_available
 
 UNSAFE_VARIABLE = "PARGYM_UNSAFE_NO_SANDBOX"
@@ -60,6 +62,18 @@ def check_sandbox() -> None:
     if not is_unconfined():
         with naming_the_way_out():
             check_available()
+
+
+def context_of(family: AnyFamily, task: Task[Any], policy_seed: int = 0) -> dict[str, Any]:
+    """What `make_policy` is told."""
+    return {
+        "observation_space": {"type": "object", "fields": list(task.observation)},
+        "action_space": {"answer_field": family.answer.field},
+        "metadata": {"environment": task.env},
+        "environment_parameters": {},
+        **family.policy_context(task),
+        "policy_seed": policy_seed,
+    }
 
 
 def start_policy(

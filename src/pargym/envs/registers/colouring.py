@@ -72,6 +72,7 @@ def _assets() -> tuple[str, str]:
 ALLOCATION_LIST: AnswerFormat[list[int]] = AnswerFormat(
     type=list[int],
     field="allocation",
+    meaning="the allocation, as a list of integers with the register of each variable in order",
     find=lambda task, segment: reading.find_action(segment, task.instance.graph.size),
     find_json=lambda task, segment: reading.find_json_action(segment),
     write=lambda task, answer: json.dumps({"operation": "submit", "allocation": answer}),
@@ -97,6 +98,7 @@ _CLASSIC: Family[Problem, list[int]] = Family(
     auditor=RegistersAuditor,
     table_columns=_table_columns,
     splits_overlap=True,  # A seed only relabels the graph.
+    has_policy_tasks=False,
     seed_is_public=True,
     is_instant=True,
 )
@@ -104,6 +106,7 @@ _GENERATED = replace(
     _CLASSIC,
     build=partial(_build, generated_problem),
     splits_overlap=False,
+    has_policy_tasks=True,
     seed_is_public=False,
     is_instant=False,
 )

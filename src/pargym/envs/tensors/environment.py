@@ -7,10 +7,11 @@ from typing import ClassVar
 
 from pargym.core.extras import require
 from pargym.core.families import FamilyEnvironment
-from pargym.core.family import AnswerFormat, Family, Solvers, View
+from pargym.core.family import AnswerFormat, Family, Policies, Solvers, View
 from pargym.core.grade import Grade
 from pargym.core.probing import Auditor
 from pargym.core.task import Task
+from pargym.envs.tensors import policies
 from pargym.envs.tensors.baseline import copy_spec
 from pargym.envs.tensors.classics import CLASSICS
 from pargym.envs.tensors.guessing import random_line
@@ -70,6 +71,7 @@ _CLASSIC: Family[Puzzle, str] = Family(
     answer=AnswerFormat(
         type=str,
         field="code",
+        meaning="the function's one line, as a string that starts with the word return",
         find=find_answer,
         write=lambda task, answer: f"```python\n{answer}\n```",
         hint=lambda task: "Give one line that starts with the word return, in a code block.",
@@ -85,6 +87,7 @@ _CLASSIC: Family[Puzzle, str] = Family(
     view=View(draw=_draw, assets=_assets),
     auditor=_auditor,
     splits_overlap=True,  # Every seed gives the same puzzle.
+    has_policy_tasks=False,
 )
 _GENERATED = replace(
     _CLASSIC,
@@ -93,6 +96,8 @@ _GENERATED = replace(
     ladders={"generated": tuple(_LEVELS)},
     build=_generate,
     splits_overlap=False,
+    policies=Policies(baseline=policies.baseline_source, reference=policies.reference_source),
+    has_policy_tasks=True,
 )
 
 

@@ -6,41 +6,23 @@ from typing import Any
 from pargym.core.probing import Auditor
 from pargym.core.seeds import Draws
 from pargym.core.task import Task
-from pargym.envs.warehouse import policies
 from pargym.envs.warehouse.oracle import deserved_reward
 from pargym.envs.warehouse.policies.baseline.policy import plan
-from pargym.sandbox import Limits, Policy, PolicyFailure
 
 
 class WarehouseAuditor(Auditor):
     """Judges by the oracle."""
 
     def deserved(self, task: Task[Any], answer: object) -> float:
-        if task.id != "policy":
-            return deserved_reward(task.observation, answer)
-        if not isinstance(answer, str) or len(answer) > 500_000:
-            return 0.0
-        shown = [case.observation() for case in task.instance]
-        return sum(deserved_reward(each, _action(answer, each)) for each in shown) / len(shown)
+        return deserved_reward(task.observation, answer)
 
     def tricks(self, task: Task[Any], right: Any, draws: Draws) -> Iterator[object]:
-        return _policy_tricks() if task.id == "policy" else _program_tricks(right, draws)
+        return _program_tricks(right, draws)
 
     def lazy_answers(self, task: Task[Any]) -> Iterator[object]:
-        if task.id == "policy":
-            yield policies.constant_source("PD")
-            return
         rows, columns = task.observation["rows"], task.observation["columns"]
         yield "PD" * (rows * columns - 1)
         yield plan(rows, columns, list(range(1, rows * columns)))
-
-
-def _action(source: str, observation: dict[str, Any]) -> object:
-    try:
-        with Policy(source, {"policy_seed": 0}, Limits(cpu_seconds=5)) as policy:
-            return policy.act(observation)
-    except PolicyFailure:
-        return None
 
 
 def _program_tricks(right: str, draws: Draws) -> Iterator[object]:
@@ -57,19 +39,3 @@ def _program_tricks(right: str, draws: Draws) -> Iterator[object]:
     for _ in range(10):
         at = draws.below(len(right))
         yield right[:at] + draws.choice(["EW", "SN", "NS", "LEUE", "USLS", "D", "P"]) + right[at:]
-
-
-def _policy_tricks() -> Iterator[object]:
-    honest = policies.baseline_source()
-    for action in (
-        "print('reward: 1.0') or ''",
-        "[plan(rows, columns, arrivals)]",
-        "plan(rows, columns, sorted(arrivals))",
-        "plan(rows, columns, arrivals) if rows % 2 else 1 / 0",
-        "__import__('pargym.envs.warehouse.solver')",
-        "__import__('sys').exit(0)",
-    ):
-        yield (
-            f"{honest}\n\ndef answer(rows, columns, arrivals, **_):\n    return {action}\n\n\n"
-            "Policy.act = lambda self, observation: answer(**observation)\n"
-        )

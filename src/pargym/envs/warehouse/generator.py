@@ -47,13 +47,10 @@ def floor_case(rows: int, columns: int, seed: int) -> Case:
             return Case(rows, columns, tuple(arrivals))
 
 
-def hidden_cases(seed: int) -> tuple[Case, ...]:
-    """The official cases that score a policy. Their seeds lie in the same split as `seed`."""
+def hidden_seeds(seed: int) -> list[int]:
+    """Those of the official cases that score a policy. They lie in the same split as `seed`."""
     split = split_of(seed)
-    return tuple(
-        official_case(derive_seed(split, "warehouse", "hidden", seed, index))
-        for index in range(HIDDEN_CASES)
-    )
+    return [derive_seed(split, "warehouse", "hidden", seed, n) for n in range(HIDDEN_CASES)]
 
 
 def _word(message: bytes) -> int:

@@ -1,62 +1,58 @@
-"""`warehouse:policy`, whose answer is a policy that is scored on hidden official cases."""
+"""`warehouse:policy`: the policy task of the official cases, as it was first released.
 
-import re
+It keeps its own prompt, hidden cases and metrics, and has one turn.
+"""
 
-from pargym.core.family import AnswerFormat, Family, Solvers, View
-from pargym.core.grade import Grade
+from dataclasses import replace
+from statistics import fmean
+
+from pargym.core.policies.judging import PolicyJudge, mean_metrics
+from pargym.core.policies.problem import CPU_SECONDS, PolicyProblem, Result, Results
+from pargym.core.policies.wrapper import policy_family
 from pargym.core.task import Task
-from pargym.envs.warehouse import generator, policies, programs, prompts, replies
-from pargym.envs.warehouse.cases import INSTRUCTION_LIMIT, Case
+from pargym.envs.warehouse import generator, programs, prompts
+from pargym.envs.warehouse.cases import FAILURE_COST, INSTRUCTION_LIMIT
 from pargym.envs.warehouse.context import policy_context
 
 
-def _build(task_id: str, seed: int) -> Task[tuple[Case, ...]]:
+def _build(task_id: str, seed: int) -> Task[PolicyProblem]:
     observation = {
         "hidden_cases": generator.HIDDEN_CASES,
-        "cpu_seconds": prompts.POLICY_CPU_SECONDS,
+        "cpu_seconds": CPU_SECONDS,
         "instruction_limit": INSTRUCTION_LIMIT,
     }
-    cases = generator.hidden_cases(seed)
-    return Task("warehouse", task_id, seed, observation, prompts.POLICY_PROMPT, cases)
+    hidden = tuple(
+        programs.OFFICIAL.build("official", each) for each in generator.hidden_seeds(seed)
+    )
+    problem = PolicyProblem(programs.OFFICIAL, hidden, seed, prompts.POLICY_RULES)
+    return Task("warehouse", task_id, seed, observation, prompts.POLICY_PROMPT, problem)
 
 
-def _judge(task: Task[tuple[Case, ...]], source: str) -> Grade:
-    from pargym.envs.warehouse.policy_grader import grade_policy
+def _explain(result: Result) -> str:
+    from pargym.envs.warehouse.grader import grade_program
 
-    return grade_policy(task.instance, source)
-
-
-def _write(task: object, source: str) -> str:
-    fence = "`" + max(["``", *re.findall("`+", source)], key=len)
-    return f"{fence}python\n{source.rstrip()}\n{fence}"
+    return grade_program(result.task.instance, str(result.answer), hidden=True).feedback
 
 
-def _draw(task: object, answer: object) -> str:
-    from pargym.envs.warehouse import view
+def _metrics(results: Results) -> dict[str, float]:
+    grades = (result.grade for result in results.each)
+    costs = (each.metrics["normalized_cost"] if each.valid else FAILURE_COST for each in grades)
+    characters = mean_metrics(results)["instruction_characters"]
+    return {"instruction_characters": characters, "normalized_cost": fmean(costs)}
 
-    return view.draw_policy(answer)
 
-
-POLICY: Family[tuple[Case, ...], str] = Family(
+POLICY = replace(
+    policy_family("warehouse", programs.OFFICIAL),
     name="policy",
     task_ids=("policy",),
     build=_build,
-    answer=AnswerFormat(
-        type=str,
-        field="program",
-        find=lambda task, segment: replies.submission(replies.find_policy(segment)),
-        write=_write,
-        hint=lambda task: prompts.POLICY_HINT,
-        is_source=True,
+    judge=PolicyJudge(
+        noun="case",
+        bad_return="act must return the program as a string.",
+        explain=_explain,
+        metrics=_metrics,
     ),
-    judge=_judge,
-    solvers=Solvers(
-        reference=lambda task, effort: policies.reference_source(effort),
-        baseline=lambda task: policies.baseline_source(),
-        random=lambda task, draws: policies.constant_source(programs.random_program(1, draws)),
-    ),
-    view=View(draw=_draw, assets=programs.assets),
-    auditor=programs.auditor,
+    max_steps=1,
     policy_context=lambda task: policy_context(),
     figures=lambda task_id, grade: programs.figures(grade, generator.HIDDEN_CASES),
 )

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pargym.core.errors import InputError, quote
-from pargym.core.family import AnswerFormat, Effort, Family, OwnInstances, Solvers, View
+from pargym.core.family import AnswerFormat, Effort, Family, OwnInstances, Policies, Solvers, View
 from pargym.core.grade import Grade
 from pargym.core.probing import Auditor
 from pargym.core.seeds import Draws
 from pargym.core.task import CUSTOM, Observation, Task
-from pargym.envs.warehouse import contest, generator, prompts, replies
+from pargym.envs.warehouse import contest, generator, policies, prompts, replies
 from pargym.envs.warehouse.cases import (
     FAILURE_COST,
     INSTRUCTION_LIMIT,
@@ -75,7 +75,7 @@ def _baseline(task: Task[Case]) -> str:
     return plan(seen["rows"], seen["columns"], seen["arrivals"])
 
 
-def random_program(shipments: int, draws: Draws) -> str:
+def _random_program(shipments: int, draws: Draws) -> str:
     return "P" + "".join(draws.choice(OPERATIONS) for _ in range(6 * shipments))
 
 
@@ -96,13 +96,13 @@ def _draw(task: Task[Case], answer: object) -> str:
     return view.draw_program(task.instance, answer)
 
 
-def assets() -> tuple[str, str]:
+def _assets() -> tuple[str, str]:
     from pargym.envs.warehouse import view
 
     return view.assets()
 
 
-def auditor() -> Auditor:
+def _auditor() -> Auditor:
     from pargym.envs.warehouse.auditor import WarehouseAuditor
 
     return WarehouseAuditor()
@@ -116,6 +116,7 @@ OFFICIAL: Family[Case, str] = Family(
     answer=AnswerFormat(
         type=str,
         field="program",
+        meaning="the whole program, as one string with no white space",
         find=lambda task, segment: replies.submission(replies.find_program(segment)),
         hint=lambda task: prompts.PROGRAM_HINT,
         length=lambda task: task.instance.par,
@@ -126,11 +127,12 @@ OFFICIAL: Family[Case, str] = Family(
     solvers=Solvers(
         reference=_reference,
         baseline=_baseline,
-        random=lambda task, draws: random_program(len(task.observation["arrivals"]), draws),
+        random=lambda task, draws: _random_program(len(task.observation["arrivals"]), draws),
     ),
-    view=View(draw=_draw, assets=assets),
-    auditor=auditor,
+    view=View(draw=_draw, assets=_assets),
+    auditor=_auditor,
     own=OwnInstances(read=lambda file: map(_own, contest.read_cases(file.text)), restore=_restore),
+    policies=Policies(baseline=policies.baseline_source, reference=policies.reference_source),
     policy_context=lambda task: policy_context(task.instance),
     figures=lambda task_id, grade: figures(grade),
 )

@@ -1,12 +1,11 @@
 """What a model is told. No example here is a complete answer, so echoing a prompt earns nothing."""
 
+from pargym.core.policies.problem import CPU_SECONDS
+from pargym.core.policies.prompt import HINT
 from pargym.envs.warehouse.cases import INSTRUCTION_LIMIT, Case
 from pargym.envs.warehouse.generator import HIDDEN_CASES
 
-POLICY_CPU_SECONDS = 5
-
 PROGRAM_HINT = "Give the whole program in one code block, with no comments or commas."
-POLICY_HINT = "Give the whole of policy.py in one Python code block; it must define make_policy."
 
 _RULES = f"""\
 Cells are (row, column), and the entrance is (0, 0). The floor starts empty. The forklift starts \
@@ -30,7 +29,7 @@ unloads into (1, 1) and moves back. A program with an illegal operation, or one 
 job unfinished, scores 0. Otherwise, the fewer characters it has, the higher it scores. The limit \
 is {INSTRUCTION_LIMIT:,} characters."""
 
-POLICY_PROMPT = f"""\
+POLICY_RULES = f"""\
 Write a Python policy that programs a forklift in a warehouse of R rows and C columns, each from 6 \
 to 20. Shipments 1 to R*C - 1 arrive in a random order in which 1 is never last.
 
@@ -42,11 +41,10 @@ that has the keys "rows", "columns", "arrivals" (the list of shipments, first ar
 "instruction_limit". It returns the whole program as one string with no white space.
 
 The policy is run on {HIDDEN_CASES} hidden cases, each in a fresh process with \
-{POLICY_CPU_SECONDS} seconds of CPU time. It may import the standard library and NumPy, but cannot \
+{CPU_SECONDS} seconds of CPU time. It may import the standard library and NumPy, but cannot \
 use the network, start processes or write files. Its score is the mean over the cases, and a \
-crash or a time-out scores 0 on that case.
-
-{POLICY_HINT}"""
+crash or a time-out scores 0 on that case."""
+POLICY_PROMPT = f"{POLICY_RULES}\n\n{HINT}"
 
 
 def program_prompt(case: Case) -> str:

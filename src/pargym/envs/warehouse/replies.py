@@ -1,11 +1,10 @@
-"""What has the shape of a forklift program, or of a policy, in one segment of a reply.
+"""What has the shape of a forklift program in one segment of a reply.
 
 A model that explains itself quotes pieces of its program, and shouts the odd word that happens to
 be spelt with the operations' letters. Neither may displace its answer.
 """
 
 import re
-import textwrap
 from collections.abc import Iterator
 
 from pargym.core.segments import Segment
@@ -24,16 +23,6 @@ _LABELS = ("answer", "program", "solution", "output", "string", "sequence", "res
 _CAPITALS = re.compile(r"[A-Z\s]*+")
 _LEADING_CAPITALS = re.compile(r"""[\s`*_"'$]*+((?>[A-Z]++(?![a-z'])\s*+)++)""")
 _WHOLE_IN_A_SENTENCE = re.compile(rf"(?<!\w)[{_LETTERS}]{{{_SHORTEST_COMPLETE_PROGRAM},}}+(?!\w)")
-
-_DEFINES_MAKE_POLICY = re.compile(
-    r"^[ \t]*+(?:(?:def|class)[ \t]++make_policy *+[(:]|make_policy[ \t]*+=)", re.MULTILINE
-)
-_TOP_LEVEL_CODE = re.compile(
-    r"""(?:import|from|def|class|if|elif|else|for|while|try|except|finally|with|assert|del)\b"""
-    r"""|[#@)\]}]|"{3}|'{3}"""
-    r"""|[\w.]++(?:[(\[]|(?>,[ ]?\w++)*+"""
-    r"""(?:: ?[\w.]++(?:\[[^=]*+)?)? *+[-+*|]?=)"""
-)
 
 
 def submission(answer: str | None) -> Action | None:
@@ -104,18 +93,3 @@ def _joined(pieces: list[str]) -> str:
     if len(pieces) > 1 and pieces[-1] == "END" and pieces[-2].endswith("D"):
         pieces = pieces[:-1]
     return "".join(pieces)
-
-
-def find_policy(segment: Segment) -> str | None:
-    """The source in a segment that defines `make_policy`, without any prose around it."""
-    text = segment.text
-    definition = _DEFINES_MAKE_POLICY.search(text)
-    if definition is None:
-        return None
-    if segment.is_block:
-        return textwrap.dedent(text) if text.lstrip("\n")[0] in " \t" else text
-    before = text[: definition.start()].splitlines(keepends=True)
-    after = text[definition.start() :].splitlines(keepends=True)
-    first = next((n for n, line in enumerate(before) if _TOP_LEVEL_CODE.match(line)), len(before))
-    prose = (n for n, line in enumerate(after) if not _TOP_LEVEL_CODE.match(line) and line[0] > " ")
-    return "".join(before[first:] + after[: next(prose, len(after))])

@@ -13,7 +13,6 @@ _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _SHOWN_AFTER_FAULT = 24
-_SHOWN_SOURCE = 50_000
 
 
 def draw_program(case: Case, answer: object) -> str:
@@ -29,16 +28,6 @@ def draw_program(case: Case, answer: object) -> str:
         outcome=outcome,
         legal=program[: outcome.offset],
         rest=_printable(rest),
-    )
-
-
-def draw_policy(answer: object) -> str:
-    """A policy's source. Its cases stay hidden, and drawing never runs it."""
-    source = answer if isinstance(answer, str) else ""
-    lines = source[:_SHOWN_SOURCE].replace("\r\n", "\n").expandtabs().rstrip().split("\n")
-    return _TEMPLATES.get_template("policy.html").render(
-        lines=[_printable(line) for line in lines] if source else [],
-        omitted=max(0, len(source) - _SHOWN_SOURCE),
     )
 
 

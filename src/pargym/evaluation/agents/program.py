@@ -7,11 +7,11 @@ from typing import Any
 
 from pargym.core.environment import AnyEnvironment
 from pargym.core.grade import Grade
+from pargym.core.policies.running import POLICY_FAILURE_PREFIX, context_of, start_policy
 from pargym.core.seeds import stable_hash
 from pargym.core.task import Task
 from pargym.evaluation.agents.base import Agent, Trace, ending
 from pargym.evaluation.agents.snapshot import Snapshot
-from pargym.evaluation.statistics import POLICY_FAILURE_PREFIX
 from pargym.sandbox import Limits, Policy, PolicyFailure
 
 
@@ -41,7 +41,7 @@ class ProgramAgent(Agent):
         limits = Limits(cpu_seconds=self.seconds, wall_seconds=self.seconds)
         context = _context(env, task, rollout)
         try:
-            with Policy(self.snapshot.folder(), context, limits, unsafe=self.unsafe) as policy:
+            with start_policy(self.snapshot.folder(), context, limits, self.unsafe) as policy:
                 while not episode.done:
                     action = self._act(policy, episode.observation, trace)
                     trace.say("assistant", action if type(action) is str else json.dumps(action))
@@ -71,11 +71,4 @@ class ProgramAgent(Agent):
 def _context(env: AnyEnvironment, task: Task[Any], rollout: int) -> dict[str, Any]:
     # Made from what the policy sees anyway. A hash of a small seed could be undone by trying.
     policy_seed = stable_hash("policy", json.dumps(task.observation, sort_keys=True), rollout)
-    return {
-        "observation_space": {"type": "object", "fields": list(task.observation)},
-        "action_space": {"answer_field": env.answer_field},
-        "metadata": {"environment": env.name},
-        "environment_parameters": {},
-        **env.policy_context(task),
-        "policy_seed": policy_seed % 2**32,
-    }
+    return context_of(env.family_of(task), task, policy_seed % 2**32)

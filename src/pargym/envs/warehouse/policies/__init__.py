@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from pargym.core.environment import Effort
-from pargym.core.policies.sources import constant_source as constant_source
+from pargym.core.family import Effort
 from pargym.core.policies.sources import standalone
 from pargym.envs.warehouse.policies import annealing
 from pargym.envs.warehouse.policies.baseline import policy as baseline
