@@ -4,7 +4,6 @@ import pytest
 
 from pargym import InputError, PargymError
 from pargym.core.lines import grade_line
-from pargym.evaluation import agents
 from pargym.evaluation.agents import AgentOptions, make_agent
 from pargym.sandbox import SandboxUnavailable
 from tests.evaluation.running import episodes, run, write_policy
@@ -115,7 +114,7 @@ def test_with_no_confinement_only_the_unsafe_flag_runs_a_program(tmp_path, monke
     def unavailable():
         raise SandboxUnavailable("this kernel has no Landlock")
 
-    monkeypatch.setattr(agents, "check_available", unavailable)
+    monkeypatch.setattr("pargym.core.policies.running.check_available", unavailable)
     with pytest.raises(PargymError, match=r"no Landlock.*--unsafe-no-sandbox"):
         run(tmp_path, agent=EXAMPLE)
     assert run(tmp_path, agent=EXAMPLE, options={"unsafe_no_sandbox": True}).overall.mean_reward

@@ -4,21 +4,39 @@ from typing import Annotated
 
 import typer
 
+
+def _turn_the_sandbox_off(context: typer.Context, wanted: bool) -> bool:
+    """For as long as the command runs, and in its workers too."""
+    if wanted:
+        from pargym.core.policies.running import unconfined
+
+        context.with_resource(unconfined())
+    return wanted
+
+
 AgentOption = Annotated[
-    str, typer.Option(help="reference, baseline, random, program:DIR or model:NAME.")
+    str, typer.Option(help="reference, baseline, random, program:DIR, command:CMD or model:NAME.")
 ]
 TimeoutOption = Annotated[
     float | None,
     typer.Option(
-        metavar="SECONDS", help="The limit on a program's episode (30) or a model's request (600)."
+        metavar="SECONDS",
+        help="The limit on a program's episode (30), a command (1800) or a model's request (600).",
     ),
+]
+SubmissionsOption = Annotated[
+    int | None, typer.Option(min=0, help="How often a command may run ./submit (10).")
 ]
 MaxTurnsOption = Annotated[
     int | None, typer.Option(min=1, help="Fewer turns than the environment allows; 1 is no checks.")
 ]
 UnsafeOption = Annotated[
     bool,
-    typer.Option("--unsafe-no-sandbox", help="Run a program unconfined, with all your rights."),
+    typer.Option(
+        "--unsafe-no-sandbox",
+        callback=_turn_the_sandbox_off,
+        help="Run policies and commands unconfined, with all your rights.",
+    ),
 ]
 BaseUrlOption = Annotated[
     str | None,

@@ -1,6 +1,5 @@
 """The entry point: gathers the commands, and turns every ending into an exit status."""
 
-import atexit
 import importlib
 import logging
 import os
@@ -55,7 +54,9 @@ def build_app() -> typer.Typer:
 def _leave_at_once() -> NoReturn:
     """Clean up, but do not wait as Python would for threads that are still solving."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    atexit._run_exitfuncs()
+    from pargym.core.scratch import remove_all_scratch
+
+    remove_all_scratch()
     os._exit(_INTERRUPTED)
 
 

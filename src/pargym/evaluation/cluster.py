@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import pargym
 from pargym.core.errors import InputError, quote
 from pargym.core.extras import require
+from pargym.core.policies.running import UNSAFE_VARIABLE, is_unconfined
 from pargym.core.registry import make
 from pargym.evaluation.agents.base import Agent, HaltError
 from pargym.evaluation.play import Played, play_batch
@@ -62,8 +63,9 @@ def ray_workers(
         os.environ.setdefault(name, value)
     import ray
 
+    runtime = {"env_vars": {UNSAFE_VARIABLE: "1"}} if is_unconfined() else None
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, runtime_env=runtime)
     except Exception as error:
         reason = error.__cause__ or error
         raise HaltError(f"cannot join the Ray cluster at {address}: {reason}") from error

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pargym.core.errors import InputError, unknown
+from pargym.core.policies.running import unconfined
 from pargym.core.seeds import check_seed, check_split
 from pargym.core.selection import FileOptions, Files
 from pargym.core.task import Observation
@@ -43,25 +44,26 @@ def evaluate(
     if min(count, rollouts, 1 if workers is None else workers) < 1:
         raise InputError("count, rollouts and workers must be at least 1")
     options = AgentOptions(**agent_options)
-    if isinstance(agent, str):
-        player, resources = make_agent(agent, options), runner.Resources(workers)
-    else:  # A function may not be ready for threads, and may not be picklable.
-        player = FunctionAgent(agent, options.chat)
-        resources = runner.Resources(workers or 1, in_threads=True)
-    selectors = [tasks] if isinstance(tasks, str) else list(tasks)
-    if not selectors:
-        raise InputError("name at least one environment or task")
-    named, own = chosen_with_files(selectors, from_files, from_options)
-    settings = Settings(
-        tasks=named,
-        own=own,
-        seed=check_seed(seed),
-        count=count,
-        split=None if split is None else check_split(split),
-        rollouts=rollouts,
-        **player.settings(),
-    )
-    settings.check()
     with ExitStack() as stack:
+        stack.enter_context(unconfined(options.unsafe_no_sandbox))
+        if isinstance(agent, str):
+            player, resources = make_agent(agent, options), runner.Resources(workers)
+        else:  # A function may not be ready for threads, and may not be picklable.
+            player = FunctionAgent(agent, options.chat)
+            resources = runner.Resources(workers or 1, in_threads=True)
+        selectors = [tasks] if isinstance(tasks, str) else list(tasks)
+        if not selectors:
+            raise InputError("name at least one environment or task")
+        named, own = chosen_with_files(selectors, from_files, from_options)
+        settings = Settings(
+            tasks=named,
+            own=own,
+            seed=check_seed(seed),
+            count=count,
+            split=None if split is None else check_split(split),
+            rollouts=rollouts,
+            **player.settings(),
+        )
+        settings.check()
         folder = out or stack.enter_context(TemporaryDirectory(prefix="pargym-run-"))
         return runner.evaluate(player, settings, Path(folder).expanduser(), resources)

@@ -33,7 +33,7 @@ def play_batch(agent: Agent, jobs: list[Job]) -> list[Played] | HaltError:
 
 def failed(job: Job, reason: str, trace: Trace) -> Played:
     """An episode that a fault of ours or of an endpoint left with no answer and no reward."""
-    return Played(_encode(job, {"error": reason} | vars(trace)), None, reason)
+    return Played(_encode(job, {"error": reason} | trace.fields), None, reason)
 
 
 def _play(agent: Agent, job: Job) -> Played:
@@ -45,7 +45,7 @@ def _play(agent: Agent, job: Job) -> Played:
         line = task_line(task) | {"answer": answer} | verdict(grade)
         if figures := env.family_of(task).figures(task.id, grade):
             line["figures"] = dict(figures)
-        encoded = _encode(job, line | vars(trace))
+        encoded = _encode(job, line | trace.fields)
         return Played(encoded, grade.reward, None, time.perf_counter() - start)
     except _HALTING:
         raise

@@ -50,6 +50,9 @@ def evaluate(
     watch: Callable[[Progress], object] = lambda progress: None,
 ) -> Summary:
     """Start or resume the run in `folder`, and summarize all of it."""
+    agent = agent.for_run(folder, settings.tasks)
+    if agent.is_local and resources.ray is not None:
+        raise InputError("this agent runs on this machine, with its tools; drop --ray")
     with claim(folder, settings) as store:
         progress = Progress(settings.episodes, store.scored, store.reward)
         watch(progress)
@@ -104,5 +107,5 @@ def _workers(
             agent.prepare(
                 make(name), make(name).classic_tasks[0] if tasks[0] == CUSTOM else tasks[0]
             )
-    in_threads = count == 1 or resources.in_threads or agent.waits_on_network
+    in_threads = count == 1 or resources.in_threads or agent.waits_on_network or agent.is_local
     yield [ThreadWorker(agent) if in_threads else ProcessWorker(agent) for _ in range(count)]

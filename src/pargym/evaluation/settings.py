@@ -54,6 +54,9 @@ class Settings(BaseModel):
     rollouts: PositiveInt = 1
     effort: Effort | None = None
     max_turns: int | None = None
+    submissions: int | None = None
+    timeout: float | None = None
+    """These two are a command's budget."""
     policy_sha256: str | None = None
     unsafe_no_sandbox: bool = False
     base_url: str | None = None

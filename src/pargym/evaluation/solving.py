@@ -30,7 +30,7 @@ class LineSolver:
             except HaltError as error:
                 self._halt = str(error)
                 raise
-            record.update(vars(trace), failure=grade.failure)
+            record.update(trace.fields, failure=grade.failure)
             return final
 
         return solve_line(line, answer) | record

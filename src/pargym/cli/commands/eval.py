@@ -38,6 +38,7 @@ def command(
     rollouts: Annotated[int, typer.Option(min=1, help="Episodes on each instance.")] = 1,
     effort: EffortOption = "default",
     timeout: agents.TimeoutOption = None,
+    submissions: agents.SubmissionsOption = None,
     workers: Annotated[
         int | None,
         typer.Option(

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from pargym.cli import options
+from pargym.cli.agent_options import UnsafeOption
 from pargym.cli.options import EnvArgument, SeedOption, SplitOption
 from pargym.cli.terminal import printable, say
 from pargym.core.environment import AnyEnvironment
@@ -22,6 +23,7 @@ def command(
     registers: options.RegistersOption = None,
     caller_saved: options.CallerSavedOption = None,
     style: options.StyleOption = "default",
+    unsafe_no_sandbox: UnsafeOption = False,
 ) -> None:
     """Play a task yourself, with the prompt and the feedback that a model gets."""
     with contextlib.suppress(ImportError):

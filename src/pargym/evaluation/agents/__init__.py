@@ -11,16 +11,18 @@ from typing import Any
 from pargym.core.chat import ChatOptions
 from pargym.core.environment import SOLVERS, Effort
 from pargym.core.episode import Reasoning
-from pargym.core.errors import InputError, PargymError, unknown
+from pargym.core.errors import InputError, unknown
 from pargym.core.extras import require
+from pargym.core.policies.running import check_sandbox, is_unconfined
 from pargym.core.task import Style
 from pargym.evaluation.agents.base import Agent
+from pargym.evaluation.agents.command import CommandAgent
 from pargym.evaluation.agents.endpoint import Endpoint
 from pargym.evaluation.agents.model import ModelAgent
 from pargym.evaluation.agents.program import ProgramAgent
 from pargym.evaluation.agents.snapshot import Snapshot
 from pargym.evaluation.agents.solver import SolverAgent
-from pargym.sandbox import SandboxUnavailable, check_available
+from pargym.workspace.loop import SECONDS, SUBMISSIONS, Terms
 
 EPISODE_SECONDS = 30.0
 REQUEST_SECONDS = 600.0
@@ -39,6 +41,7 @@ class AgentOptions:
 
     effort: Effort = "default"
     timeout: float | None = None
+    submissions: int | None = None
     max_turns: int | None = None
     unsafe_no_sandbox: bool = False
     base_url: str | None = None
@@ -58,36 +61,43 @@ class AgentOptions:
     @classmethod
     def among(cls, parameters: Mapping[str, Any]) -> "AgentOptions":
         """Those of a command's parameters that are meant for its agent."""
-        return cls(**{option.name: parameters[option.name] for option in fields(cls)})
+        return cls(
+            **{
+                option.name: parameters[option.name]
+                for option in fields(cls)
+                if option.name in parameters
+            }
+        )
 
 
 def make_agent(name: str, options: AgentOptions) -> Agent:
-    """The agent for `reference`, `baseline`, `random`, `program:DIR` or `model:NAME`."""
+    """The agent for a solver's name, `program:DIR`, `command:CMD` or `model:NAME`."""
     kind, colon, detail = name.strip().partition(":")
     kind, detail = kind.lower(), detail.strip()
     if options.timeout is not None and not 0 < options.timeout <= _LONGEST_TIMEOUT:
         raise InputError(f"--timeout is in seconds, above 0 and up to {_LONGEST_TIMEOUT:,}")
+    if options.submissions is not None and kind != "command":
+        raise InputError("--submissions needs --agent command:CMD")
     if kind == "model" and detail:
         return _model(detail, options)
-    if not ((kind in SOLVERS and not colon) or (kind == "program" and detail)):
-        raise unknown("agent", name, [*SOLVERS, "program:DIR", "model:NAME"])
+    if not ((kind in SOLVERS and not colon) or (kind in ("program", "command") and detail)):
+        raise unknown("agent", name, [*SOLVERS, "program:DIR", "command:CMD", "model:NAME"])
     for option in _MODEL_ONLY:
         if getattr(options, option) is not None:
             raise InputError(f"--{option.replace('_', '-')} needs --agent model:NAME")
+    if kind == "command":
+        submissions = SUBMISSIONS if options.submissions is None else options.submissions
+        return CommandAgent(Terms(detail, submissions, options.timeout or SECONDS))
     return _program(detail, options) if kind == "program" else SolverAgent(kind, options.effort)
 
 
 def _program(folder: str, options: AgentOptions) -> ProgramAgent:
     snapshot = Snapshot.take(Path(folder).expanduser())
-    if not options.unsafe_no_sandbox:
-        try:
-            check_available()
-        except SandboxUnavailable as error:
-            raise PargymError(
-                f"{error}. If you trust the program, --unsafe-no-sandbox runs it unconfined"
-            ) from error
+    unsafe = options.unsafe_no_sandbox or is_unconfined()
+    if not unsafe:
+        check_sandbox()
     seconds = options.timeout or EPISODE_SECONDS
-    return ProgramAgent(folder, snapshot, seconds, options.max_turns, options.unsafe_no_sandbox)
+    return ProgramAgent(folder, snapshot, seconds, options.max_turns, unsafe)
 
 
 def _model(name: str, options: AgentOptions) -> ModelAgent:

@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pargym.core.environment import AnyEnvironment
@@ -25,6 +26,12 @@ class Trace:
 
     transcript: list[dict[str, str]] = field(default_factory=list)
     usage: dict[str, int] = field(default_factory=dict)
+    more: dict[str, Any] = field(default_factory=dict)
+    """Fields of the line that only one kind of agent has."""
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {"transcript": self.transcript, "usage": self.usage, **self.more}
 
     def say(self, role: str, content: str, **notes: str) -> None:
         self.transcript.append({"role": role, "content": content, **notes})
@@ -35,6 +42,8 @@ class Agent(ABC):
 
     waits_on_network: ClassVar[bool] = False
     """Whether many episodes at once need threads rather than cores."""
+    is_local: ClassVar[bool] = False
+    """Whether it needs this machine's files, and does its work in processes of its own."""
     is_steady: ClassVar[bool] = False
     """Whether a task's episodes take about equally long, so that quick ones can be batched."""
 
@@ -55,6 +64,10 @@ class Agent(ABC):
 
     def prepare(self, env: AnyEnvironment, task_id: str) -> None:  # noqa: B027
         """Do once what each of several workers would otherwise do at the same time."""
+
+    def for_run(self, folder: Path, tasks: Mapping[str, list[str]]) -> "Agent":
+        """The agent, told of its run before that is written. It may refuse the tasks."""
+        return self
 
     def for_cluster(self) -> "Agent":
         """The agent with all that it needs on a machine that cannot see this one's files."""

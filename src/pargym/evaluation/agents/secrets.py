@@ -44,6 +44,13 @@ def named_secrets(value: Any) -> Iterator[str]:
             yield from named_secrets(item)
 
 
+def command_secrets(command: str) -> Iterator[str]:
+    """What a shell command gives as `SOME_KEY=value` or `--api-key value`."""
+    for name, value in re.findall(r"""([\w.-]++)(?=[= ]["']?([^\s"'$;&|]++))""", command):
+        if _SECRET_NAME.search(name) and (name.startswith("-") or f"{name}=" in command):
+            yield value
+
+
 def hide(value: Any, secrets: Iterable[str]) -> Any:
     """A text or a JSON value with every secret in it replaced."""
     if isinstance(value, dict):

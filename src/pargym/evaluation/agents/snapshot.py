@@ -8,15 +8,15 @@ import json
 import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pargym.core.errors import InputError
+from pargym.core.scratch import make_scratch
 from pargym.sandbox.folder import readable_files
 
 MAX_BYTES = 512 * 2**20
 
-_copies: dict[str, TemporaryDirectory[str]] = {}
-"""By digest. Python removes them when it exits."""
+_copies: dict[str, Path] = {}
+"""By digest."""
 _lock = threading.Lock()
 
 
@@ -60,10 +60,10 @@ def _read(folder: Path) -> dict[str, bytes]:
 def _unpack(digest: str, files: dict[str, bytes]) -> Path:
     with _lock:
         if digest not in _copies:
-            copy = TemporaryDirectory(prefix="pargym-policy-")
+            copy = make_scratch("pargym-policy-")
             for name, data in files.items():
-                path = Path(copy.name, name)
+                path = copy / name
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
             _copies[digest] = copy
-        return Path(_copies[digest].name).resolve()
+        return _copies[digest]

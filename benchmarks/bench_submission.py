@@ -1,0 +1,47 @@
+"""What `./submit` adds to a policy's own time, as the agent waits for it."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+import pargym
+from benchmarks.harness import Row
+from pargym.core.policies.problem import problem_of
+from pargym.sandbox import SandboxUnavailable
+from pargym.workspace.loop import Terms, run_loop
+
+LIMIT_MILLISECONDS = 300
+SUBMISSIONS = 12
+TASKS = (("warehouse", "policy-8x8"), ("registers", "policy-planted-64"))
+
+
+def _own_seconds(source: str, observations: list[object]) -> float:
+    """The policy's work alone, in this process."""
+    scope: dict = {"__name__": __name__}
+    exec(source, scope)
+    start = time.perf_counter()
+    for observation in observations:
+        scope["make_policy"](None).act(observation)
+    return time.perf_counter() - start
+
+
+def measure() -> Iterator[Row]:
+    for name, task_id in TASKS:
+        problem = problem_of(pargym.make(name).task(task_id))
+        terms = Terms("while ./submit; do :; done; true", SUBMISSIONS, 600)
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                submissions = run_loop(problem, terms, Path(folder), "0").fields["submissions"]
+        except SandboxUnavailable as error:
+            print(f"no submission figures: {error}", file=sys.stderr)
+            return
+        times = [each["seconds"] for each in submissions]
+        each = median(later - earlier for earlier, later in pairwise(times))
+        seen = [task.observation for task in problem.practice("train")]
+        own = min(_own_seconds(problem.starting_source(), seen) for _ in range(3))
+        label = f"A submission's time beyond the policy's own, {name}:{task_id}"
+        yield Row(label, "ms", 1000 * (each - own), "the limit", LIMIT_MILLISECONDS)
