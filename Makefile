@@ -2,12 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VERIFIERS_BIN := .venv-verifiers/bin
+PYTHON312 ?= python3.12
 EVERY_EXTRA := tensors,models,datasets,ray,openenv,verifiers,trl,inspect,gymnasium,dev
 
 # Without cached bytecode, every process that a test starts compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-light lint bench audit pins
+.PHONY: demo test test-light test-agents lint bench audit pins
 
 demo: .venv/demo.stamp
 	$(BIN)/pargym demo
@@ -19,6 +20,10 @@ test: lint .venv-verifiers/test.stamp
 # The suite as a plain install meets it: tests that need an extra skip.
 test-light: .venv-light/test.stamp
 	.venv-light/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# Harbor, OpenEvolve and mini-swe-agent themselves. Harbor needs Python 3.12.
+test-agents: .venv-agents/test.stamp
+	.venv-agents/bin/pytest tests/outside
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .
@@ -53,6 +58,12 @@ FREEZE := list --format freeze --exclude-editable --exclude pip | sed 's/+cpu$$/
 .venv-light/test.stamp: pyproject.toml constraints.txt | .venv-light/pyvenv.cfg
 	.venv-light/bin/python -m pip install --quiet --constraint constraints.txt \
 		--editable . hatchling hypothesis pytest pytest-xdist
+	@touch $@
+
+.venv-agents/test.stamp: pyproject.toml
+	$(PYTHON312) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable . hypothesis pytest \
+		harbor==0.26.0 openevolve==0.4.1 mini-swe-agent==2.4.6
 	@touch $@
 
 # verifiers 0.4 cannot be installed beside OpenEnv or Inspect.

@@ -8,7 +8,7 @@ import typer
 
 from pargym.cli import options
 from pargym.cli.jsonl import print_lines
-from pargym.cli.options import CountOption, EffortOption
+from pargym.cli.options import CountOption, EffortOption, SeedOption, SplitOption
 from pargym.cli.terminal import say
 from pargym.core.errors import InputError, quote
 from pargym.core.parallel import available_cores
@@ -17,7 +17,8 @@ from pargym.core.seeds import Split, check_split
 from pargym.training.dataset import FileFormat, write_dataset
 
 command = typer.Typer(
-    help="Write a data set, the task table or an OpenEnv submission request.", no_args_is_help=True
+    help="Write a data set, Harbor tasks, the task table or an OpenEnv submission request.",
+    no_args_is_help=True,
 )
 
 SelectorArgument = Annotated[str, typer.Argument(metavar="[ENV[:TASK,...]]")]
@@ -69,6 +70,29 @@ def _split_count(option: str, default: int) -> tuple[Split, int]:
     if equals and not count.isdecimal():
         raise InputError(f"--split takes a name, or a name and a count (test=100): {quote(option)}")
     return check_split(name.lower()), int(count) if equals else default
+
+
+@command.command("harbor")
+def export_harbor(
+    selectors: Annotated[list[str], typer.Argument(metavar="ENV:policy-TASK[,...]...")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    seed: SeedOption = 0,
+    count: CountOption = 1,
+    split: SplitOption = None,
+    timeout: Annotated[
+        int, typer.Option(min=1, metavar="SECONDS", help="The agent's time.")
+    ] = 1800,
+) -> None:
+    """Write policy tasks as Harbor task folders."""
+    from pargym.adapters.harbor.export import write_tasks
+
+    tasks = [
+        (env, task)
+        for env, task_ids in map(select, selectors)
+        for task in env.tasks(*task_ids, seed=seed, count=count, split=split)
+    ]
+    folders = write_tasks(out.expanduser(), tasks, timeout)
+    say(f"Wrote {out}, with {len(folders):,} task{'s' * (len(folders) > 1)}. No image was built.")
 
 
 @command.command("table")

@@ -1,0 +1,1 @@
+"""Policy tasks as Harbor task folders. Nothing here imports Harbor."""
