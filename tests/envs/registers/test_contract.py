@@ -37,5 +37,6 @@ def test_large_instances_never_change():
 def test_no_size_up_to_64_ever_changes():
     env = pargym.make("registers")
     sizes = range(8, 65)
-    tasks = (env.task(f"{family}-{size}", size) for family in env.ladders for size in sizes)
+    families = ("planted", "loop", "program")
+    tasks = (env.task(f"{family}-{size}", size) for family in families for size in sizes)
     assert digest(tasks) == "9471e9750dd46d6d"

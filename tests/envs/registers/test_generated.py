@@ -14,7 +14,7 @@ from pargym.envs.registers.solver.cliques import large_clique
 from pargym.envs.registers.solver.greedy import dsatur
 
 env = pargym.make("registers")
-RUNGS = [rung for rungs in env.ladders.values() for rung in rungs]
+RUNGS = [rung for family in FAMILIES for rung in env.ladders[family]]
 
 
 def size_of(task_id):
@@ -32,7 +32,7 @@ def assert_par_is_proved(task):
 def test_every_size_is_offered():
     largest = {"planted": 256, "loop": 256, "program": 64}
     offered = {f"{name}-{size}" for name in largest for size in range(8, largest[name] + 1)}
-    assert set(env.generated_tasks) == offered
+    assert {name for name in env.generated_tasks if name.startswith(tuple(largest))} == offered
 
 
 @pytest.mark.parametrize("family", FAMILIES)

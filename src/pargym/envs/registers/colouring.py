@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from pargym.core.family import AnswerFormat, Effort, Family, OwnInstances, Solvers, View
+from pargym.core.family import AnswerFormat, Effort, Family, OwnInstances, Policies, Solvers, View
 from pargym.core.seeds import Draws
 from pargym.core.task import CUSTOM, Task
-from pargym.envs.registers import prompt, reading
+from pargym.envs.registers import policies, prompt, reading
 from pargym.envs.registers.auditor import RegistersAuditor
 from pargym.envs.registers.dimacs import read_dimacs
 from pargym.envs.registers.families.classic import CLASSIC, classic_problem
@@ -96,6 +96,10 @@ _CLASSIC: Family[Problem, list[int]] = Family(
     max_steps=prompt.MAX_STEPS,
     view=View(draw=_draw, assets=_assets),
     auditor=RegistersAuditor,
+    policies=Policies(
+        baseline=policies.colouring_baseline_source,
+        reference=policies.colouring_reference_source,
+    ),
     table_columns=_table_columns,
     splits_overlap=True,  # A seed only relabels the graph.
     has_policy_tasks=False,

@@ -5,6 +5,7 @@ It shares no code with the package. With an allocation, arguments and results tr
 """
 
 import re
+from functools import cache
 from itertools import count
 
 OPERATIONS = {
@@ -14,6 +15,11 @@ OPERATIONS = {
     "icmp": lambda a, b: a != b,  # The lowered code has no predicate, so the tests use only `ne`.
 }
 PRIME = 2**61 - 1
+
+
+@cache
+def compiled(expression):
+    return compile(expression, "<code>", "eval")
 
 
 def callee(name, arguments):
@@ -35,10 +41,10 @@ def run(code, arguments, places=None, caller_saved=0, inverted=False):
 
     def value(expression):
         values = {name: cells[cell(name)] for name in re.findall(r"v\d+", expression)}
-        return eval(expression, {"__builtins__": {}, **OPERATIONS}, values) % PRIME
+        return eval(compiled(expression), {"__builtins__": {}, **OPERATIONS}, values) % PRIME
 
     at = 0
-    for _ in range(100_000):
+    for _ in range(4 * len(lines) ** 2):
         line, at = lines[at], at + 1
         names = re.findall(r"v\d+", line)
         if line.startswith("input"):

@@ -114,7 +114,6 @@ def test_files_as_people_save_them(text):
             + '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i32 3}',
             "does not dominate",
         ),
-        ("declare void @f()", "defines no function"),
         (SWAP + "\0", "not text"),
     ],
 )

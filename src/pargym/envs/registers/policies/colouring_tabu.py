@@ -44,7 +44,8 @@ class Tabu:
         while waiting and self.work > 0:
             step += 1
             self.work -= 50 + len(waiting) * count
-            lowest, moves = 10**9, []
+            lowest = 10**9
+            moves: list[tuple[int, int]] = []
             for vertex in waiting:
                 barred, own = barred_until[vertex], weights[vertex]
                 for colour, weight in enumerate(displaced[vertex]):

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from pargym.core.errors import InputError, quote
+from pargym.core.family import InstanceFile
 from pargym.core.task import CUSTOM, Observation
 from pargym.envs.registers.allocation import limits, prompt
 from pargym.envs.registers.allocation.analysis import problem_of
@@ -20,7 +21,40 @@ _Lines = list[tuple[int, str]]
 _Functions = Iterator[tuple[str, Callable[[], _Lines]]]
 
 _IR_LINE = re.compile(r"^(?:define |declare |source_filename |target triple |; ModuleID)", re.M)
+_OUR_LINE = re.compile(r"^[ \t]*+(?:input|return|function)\b", re.MULTILINE | re.IGNORECASE)
+_DIMACS_LINE = re.compile(
+    r"^[^\w\n]*+p[^\w\n]++(?:edges?|col)[^\w\n]++\d", re.MULTILINE | re.IGNORECASE
+)
+_JSON_START = re.compile(r"\ufeff?\s*+\{\s*+\"")
+_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".rs", ".bc")
 _HEADING = re.compile(r"function\s++([\w.$]++)\s*+:?", re.IGNORECASE)
+
+
+def is_allocation_file(file: InstanceFile) -> bool:
+    """Whether it is ours to read, or to refuse, and not a DIMACS graph."""
+    suffix = PurePath(file.name).suffix.lower()
+    if suffix in (".ll", ".json") or _JSON_START.match(file.text):
+        return True
+    if _DIMACS_LINE.search(file.text):
+        return False
+    is_code = _IR_LINE.search(file.text) or _OUR_LINE.search(file.text)
+    return bool(file.options or is_code or suffix in _SOURCE_SUFFIXES)
+
+
+def read_instances(file: InstanceFile) -> Iterator[tuple[AllocationInstance, bool] | InputError]:
+    """Each instance with whether its par is attained, or the reason that a function has none."""
+    suffix = PurePath(file.name).suffix.lower()
+    if suffix in _SOURCE_SUFFIXES:
+        raise InputError(
+            "compile it to LLVM IR as text first: `clang -S -emit-llvm` or `rustc --emit=llvm-ir`"
+        )
+    if suffix != ".json" and not _JSON_START.match(file.text):
+        machine = _machine(file.options.get("registers"), file.options.get("caller_saved"))
+        yield from read_code(file.name, file.text, machine)
+    elif file.options:
+        raise InputError("--registers and --caller-saved are for code; JSON states its own machine")
+    else:
+        yield own_instance(_json_object(file.text))
 
 
 def own_instance(observation: Observation) -> tuple[AllocationInstance, bool]:
@@ -31,8 +65,7 @@ def own_instance(observation: Observation) -> tuple[AllocationInstance, bool]:
     return AllocationInstance(problem, best.bound, code, name=name), best.cost == best.bound
 
 
-def read_json(text: str) -> Observation:
-    """One problem."""
+def _json_object(text: str) -> Observation:
     try:
         found = json.loads(_checked(text), object_pairs_hook=_without_repeats)
     except InputError:
@@ -50,7 +83,7 @@ def read_code(
     """For each function, its instance or the reason that it has none."""
     text, path = _checked(text), PurePath(file_name)
     is_ir = path.suffix.lower() == ".ll" or _IR_LINE.search(text)
-    functions = _ir_functions(text, machine) if is_ir else _our_functions(text, path.stem)
+    functions = _ir_functions(text, machine) if is_ir else _our_functions(text, path.stem or "main")
     name = None
     for name, lines in functions:
         try:
@@ -58,10 +91,10 @@ def read_code(
         except InputError as error:
             yield InputError(f"function {quote(name)}: {error}")
     if name is None:
-        raise InputError("the file defines no function")
+        yield InputError("the file defines no function")
 
 
-def machine_of(registers: int | None, caller_saved: int | None) -> Machine:
+def _machine(registers: int | None, caller_saved: int | None) -> Machine:
     """From the options `--registers` and `--caller-saved`, which is 0 if it is left out."""
     if registers is None:
         raise InputError("code needs a machine: give --registers K, and --caller-saved C for calls")
