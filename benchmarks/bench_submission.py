@@ -16,7 +16,11 @@ from pargym.workspace.loop import Terms, run_loop
 
 LIMIT_MILLISECONDS = 300
 SUBMISSIONS = 12
-TASKS = (("warehouse", "policy-8x8"), ("registers", "policy-planted-64"))
+TASKS = (
+    ("warehouse", "policy-8x8"),
+    ("registers", "policy-planted-64"),
+    ("tensors", "policy-generated-3"),
+)
 
 
 def _own_seconds(source: str, observations: list[object]) -> float:

@@ -63,6 +63,8 @@ def run_loop(problem: PolicyProblem, terms: Terms, run_folder: Path, name: str) 
     shutil.rmtree(kept, ignore_errors=True)  # What an interrupted attempt left.
     start = Program({ENTRY: problem.starting_source()})
     start.write(kept / "0")
+    # First, so that the grader loads, or fails, before the agent's time and money are spent.
+    baseline_score = problem.baseline_score()
     with _scratch() as scratch:
         workspace = scratch / "workspace"
         layout.write_start(workspace, problem)
@@ -91,7 +93,7 @@ def run_loop(problem: PolicyProblem, terms: Terms, run_folder: Path, name: str) 
             {"score": each.score, "seconds": round(each.seconds, 3), "completed": each.completed}
             for each in desk.submissions
         ],
-        "baseline_score": problem.baseline_score(),
+        "baseline_score": baseline_score,
         "workspace": {
             "folder": place,
             "chosen": chosen,
