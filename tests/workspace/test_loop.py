@@ -158,13 +158,17 @@ def test_eval_runs_several_at_once_hides_its_secrets_and_resumes(plugins, tmp_pa
 def test_no_agent_outlives_the_run(tmp_path, ending):
     mark = uuid.uuid4().hex
     # The mark is whole only in the agent's own command line.
-    command = f'command:echo up; sh -c "sleep 99; : {mark[:9]}""{mark[9:]}"'
-    call = pargym_command("eval", "warehouse:policy-3x3", "--agent", command, "--out", "run")
-    with subprocess.Popen(call, cwd=tmp_path, stderr=subprocess.DEVNULL) as run:
+    command = f'command:./submit && sh -c "sleep 99; : {mark[:9]}""{mark[9:]}"'
+    call = pargym_command("eval", "registers:policy-loop-8", "--agent", command, "--out", "run")
+    temporary = tmp_path / ("long" * 30)
+    temporary.mkdir()
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    with subprocess.Popen(call, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL) as run:
         while not running(mark):
             assert run.poll() is None
             time.sleep(0.05)
         run.send_signal(ending)
+    assert ending == signal.SIGKILL or not list(temporary.glob("pargym-*"))
     for _ in range(200):
         if not running(mark):
             return
@@ -194,3 +198,12 @@ def test_a_wrong_call_is_refused_before_anything_is_written(tmp_path, arguments,
     done = run_pargym("eval", *arguments, cwd=tmp_path)
     assert done.returncode == 2 and reason in done.stderr
     assert not list(tmp_path.glob("runs/*"))
+
+
+def test_the_example_agent_improves_on_its_first_try(tmp_path):
+    agent = f"command:SOME_API_KEY=sk-12345 python {ROOT}/examples/agent.py"
+    pargym.evaluate("registers:policy-planted-32", agent, out=tmp_path, submissions=3)
+    (line,) = parse_lines((tmp_path / "episodes.jsonl").read_text())
+    scores = [each["score"] for each in line["submissions"]]
+    assert len(scores) == 3 and scores[0] < scores[-1]
+    assert "sk-12345" not in (tmp_path / "run.json").read_text()

@@ -1,6 +1,9 @@
+import ast
 import os
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pargym.core.policies.running import act_once
 from pargym.workspace.program import UnreadableProgram, read_program
@@ -67,3 +70,17 @@ def test_links_and_pipes_are_left_out(tmp_path):
 def test_what_cannot_be_scored_is_named(tmp_path, files, reason):
     with pytest.raises(UnreadableProgram, match=reason):
         read_program(folder(tmp_path, **files))
+
+
+@given(
+    st.sampled_from([b"", b"\xef\xbb\xbf", b"# coding: latin-1\n"]),
+    st.binary() | st.text().map(str.encode),
+)
+def test_any_file_is_refused_or_carried_whole(tmp_path_factory, start, content):
+    place = tmp_path_factory.getbasetemp() / "any"
+    try:
+        program = read_program(folder(place, policy="", data=start + content))
+    except UnreadableProgram:
+        return
+    (table,) = (n.value for n in ast.parse(program.source).body[4:5])
+    assert ast.literal_eval(table) == program.files

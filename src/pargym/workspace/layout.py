@@ -11,9 +11,10 @@ from pargym.workspace.program import ENTRY, Program
 PROGRAM, EXAMPLES, FEEDBACK = "program", "examples", "feedback"
 
 _CLIENT = """\
-import socket, sys
+import os, socket, sys
+os.chdir(os.path.dirname(sys.argv[1]))
 with socket.socket(socket.AF_UNIX) as desk:
-    desk.connect(sys.argv[1])
+    desk.connect(os.path.basename(sys.argv[1]))
     status, _, message = desk.makefile("rb").read().partition(b"\\n")
 sys.stdout.buffer.write(message)
 sys.exit(int(status or 1))

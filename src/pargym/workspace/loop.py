@@ -1,7 +1,9 @@
 """One episode of the loop: a workspace, the agent's command, validation and one final grading."""
 
+import os
 import shutil
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -113,7 +115,7 @@ def _attend(
     address.parent.mkdir()
     layout.write_submit(workspace, address)
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(address))
+        _bind(listener, address)
         listener.listen()
         with naming_the_way_out():
             command = Command(
@@ -130,6 +132,16 @@ def _attend(
                 return command.wait(terms.seconds), time.monotonic() - desk.started
             finally:
                 command.stop()
+
+
+def _bind(listener: socket.socket, address: Path) -> None:
+    """A socket's path may have about 100 bytes, which a cluster's TMPDIR can use up."""
+    folder = os.open(address.parent, os.O_RDONLY)
+    try:
+        short = f"/proc/self/fd/{folder}/{address.name}"
+        listener.bind(short if sys.platform == "linux" else str(address))
+    finally:
+        os.close(folder)
 
 
 def _candidates(last: Program | None, submissions: list[Submission]) -> dict[str, Program]:

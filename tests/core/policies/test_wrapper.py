@@ -1,4 +1,5 @@
 import dataclasses
+import hashlib
 import json
 
 import pytest
@@ -10,7 +11,7 @@ from pargym.core.policies.sources import constant_source
 from pargym.core.seeds import SPLITS, split_of
 from pargym.sandbox import SandboxUnavailable
 from tests.envs.warehouse.confined import needs_sandbox
-from tests.support import run_pargym
+from tests.support import ROOT, run_pargym
 
 warehouse, registers = pargym.make("warehouse"), pargym.make("registers")
 
@@ -157,3 +158,25 @@ def test_the_sandbox_can_be_turned_off_for_grading_in_every_command(tmp_path):
         run_pargym(*call, "--unsafe-no-sandbox", stdin=json.dumps(line))
         assert (tmp_path / "ran").read_text() == "x" * 8 * gradings
         (tmp_path / "ran").unlink()
+
+
+@pytest.mark.parametrize(
+    ("name", "task_id", "digest"),
+    [
+        ("registers", "policy-planted-16", "f9bce733e13fdddb"),
+        ("warehouse", "policy-2x2", "bc8035fea9c02d0b"),
+        ("tensors", "policy-generated-2", "066b740690aeec00"),
+    ],
+)
+def test_prompts_and_instances_never_change(name, task_id, digest):
+    task = pargym.make(name).task(task_id, 1)
+    groups = (task.instance.hidden, task.instance.practice("train"))
+    text = task.prompt + "".join(str([each.seed for each in group]) for group in groups)
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == digest
+
+
+@needs_sandbox
+def test_the_example_policy_reads_code():
+    agent = f"program:{ROOT / 'examples' / 'policy'}"
+    summary = pargym.evaluate("registers:program-8", agent, count=3, workers=1)
+    assert summary.overall.mean_reward == 1
