@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -88,7 +89,12 @@ def test_an_endpoint_that_refuses_is_an_error(tmp_path, error):
 def test_a_wrong_option_is_named(tmp_path):
     with pytest.raises(Exception, match="did you mean 'wheel-8'") as raised:
         evaluate("registers", in_order([]), tmp_path, {"tasks": "whel-8"})
-    assert raised.typename == "PrerequisiteError"
+    assert isinstance(raised.value, pargym.InputError)
+    command = [Path(sys.executable).with_name("inspect"), "eval", "pargym/registers"]
+    command += ["--model", "mockllm/model", "-T", "tasks=whel-8", "--log-dir", tmp_path]
+    shown = subprocess.run(command, capture_output=True, text=True)
+    assert "did you mean 'wheel-8'" in shown.stderr
+    assert "Traceback" not in shown.stdout + shown.stderr
 
 
 def test_the_entry_point_loads_no_environment():

@@ -76,14 +76,21 @@ def test_a_fault_in_a_grader_is_an_error_and_not_a_zero(plugins):
     assert "reward" not in line
 
 
-def test_a_seed_rounded_by_another_tool_is_noticed():
+def test_a_seed_rounded_by_another_tool_is_mended_by_the_ref_or_else_noticed():
     (line,) = parse_lines(run_pargym("tasks", "registers", "wheel-12", "--split", "test").stdout)
-    line["answer"] = list(range(12))
-    _, (kept, rounded) = grade(
-        line | {"seed": str(line["seed"])}, line | {"seed": int(float(line["seed"]))}
+    line["answer"], seed = list(range(12)), line["seed"]
+    spellings = [str(seed), int(float(seed)), float(seed), float(f"{seed:.10e}"), None]
+    _, (*mended, rounded, edited, bare) = grade(
+        *(line | {"seed": each} for each in spellings),
+        line | {"seed": int(float(seed)), "ref": None},
+        line | {"seed": 7},
+        {"ref": line["ref"], "answer": line["answer"]},
     )
-    assert kept["valid"]
+    assert {each["ref"] for each in (*mended, bare)} == {f"registers:wheel-12@{seed}"}
+    assert all(each["valid"] for each in (*mended, bare))
+    assert mended[2]["seed"] == seed
     assert "rounded" in rounded["error"]
+    assert edited["ref"] == "registers:wheel-12@7"
 
 
 def test_files_as_people_save_them(tmp_path):

@@ -1,6 +1,12 @@
+import importlib.util
 import json
+import re
+from contextlib import suppress
+from pathlib import Path
 from types import SimpleNamespace
 
+import jinja2
+import numpy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +14,7 @@ from hypothesis import strategies as st
 import pargym
 from pargym.core import segments as cutting
 from pargym.core.lines import grade_line
-from pargym.core.markers import without_reasoning
+from pargym.core.markers import END_OF_TURN, REASONING, without_reasoning
 from pargym.core.messages import model_messages
 from pargym.core.replies import MAX_REPLY_CHARACTERS, Segment
 from tests.plugin.sorting import Sorting
@@ -155,3 +161,132 @@ def test_a_reply_past_the_limit_is_refused_unread():
     reply = env.write_reply(task, env.solve(task)).rjust(MAX_REPLY_CHARACTERS)
     assert env.grade_reply(task, reply).reward == 1
     assert env.grade_reply(task, " " + reply).failure == "too_long"
+
+
+ANSWERS = {
+    "registers": ("path-8", 42, "[0, 1, 0, 0, 1, 1, 0, 1]", "[0, 1, 0, 0, 1, 1, 0]"),
+    "warehouse": ("2x2", 0, "PEUSWPUEPUSLEDLSDELSWD", "PEUSWX"),
+    "tensors": ("flip", 0, "return a[i - 1 - arange(i)]", "return a[i - 1"),
+}
+
+
+@pytest.fixture(params=ANSWERS)
+def paid(request):
+    """The reward for a reply in which `@` stands for a right answer and `%` for a malformed one."""
+    if request.param == "tensors":
+        pytest.importorskip("torch")
+    env = pargym.make(request.param)
+    task_id, seed, right, malformed = ANSWERS[request.param]
+    task = env.task(task_id, seed)
+    value = json.loads(right) if env.answer_type is not str else right
+
+    def reward(reply, **options):
+        if callable(reply):
+            reply = reply({env.answer_field: value})
+        else:
+            reply = reply.replace("%", malformed).replace("@", right)
+        return env.grade_reply(task, reply, **options).reward
+
+    return reward
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Answer: @\nI checked it twice.",
+        "**Final answer:** `@`",
+        "### Final Answer\n\n@",
+        "```\n%\n```\nNo. Final answer: @",
+        "```\n%\n```\nThe answer is @.",
+        "```\n@\n```\nThat is my final answer.",
+        "```\n@\n```\nFinal answer: see above.",
+        "```\n@\n```\n**Final answer:** 2 registers",
+        "```\n@\n```\nSo the best is $\\boxed{22}$.",
+        '```\n@\n```\n{"answer": 2}',
+        "```\n@\n```\nThe answer is right because nothing is left over.",
+        "```\n@\n```\nFinal check: all is well. My first try, %, was not.",
+        "```\n@\n```\nSolution:\nFirst we look at the task.",
+        "<answer>@</answer><reasoning>Not\n```\n%\n```</reasoning>",
+        "<answer>\n```\n@\n```\n</answer>",
+        "<answer>@",
+        "```\n@\n```<|im_end|>\n<|im_start|>user\nAnswer: %",
+        "<|channel|>analysis<|message|>%<|end|><|start|>assistant<|channel|>final<|message|>@",
+        "analysisTry\n```\n%\n```\nassistantfinal@",
+        "<tool_call>\n<function=submit>\n<parameter=answer>\n@\n</parameter>\n</function>",
+        lambda action: f"Done: {json.dumps(action)}. Any questions?",
+        lambda action: f"```json\n{json.dumps(action, indent=2)}\n```",
+        lambda action: json.dumps({"name": "submit", "arguments": json.dumps(action)}),
+        lambda action: [
+            {"type": "reasoning", "summary": []},
+            {"type": "function_call", "name": "submit", "arguments": json.dumps(action)},
+        ],
+        lambda action: {
+            "role": "model",
+            "parts": [{"functionCall": {"name": "submit", "args": action}}],
+        },
+        lambda action: numpy.array([{"role": "assistant", "content": json.dumps(action)}]),
+    ],
+)
+def test_the_final_answer_is_paid_in_every_environment(paid, reply):
+    assert paid(reply) == 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "```\n@\n```\nFinal answer: %",
+        "```\n@\n```\nNo. Final:\n```\n%\n```",
+        "```\n@\n```\n<answer>%</answer>",
+        "```\n@\n```\n$\\boxed{%}$",
+        "```\n@\n```\nFinal answer: I cannot solve it.",
+        "```\n@\n```\n<answer>none</answer>",
+        '```\n@\n```\n{"operation": "finish"}',
+        "<think><reasoning>x</reasoning>\n```\n@\n```",
+        "Hmm.<|endoftext|></think>\n```\n@\n```",
+        lambda action: json.dumps(action | {"operation": "finish"}),
+        lambda action: [{"type": "reasoning", "content": [{"text": json.dumps(action)}]}],
+    ],
+)
+def test_a_withdrawn_draft_is_not(paid, reply):
+    assert paid(reply) == 0
+
+
+@pytest.mark.parametrize(("opener", "closers"), REASONING.items())
+def test_no_marker_lets_a_draft_through(paid, opener, closers):
+    block = "\n```\n@\n```\n"
+    assert paid(opener + block) == paid(f"{opener}{block}{closers[0]}I give up.") == 0
+    assert paid(f"{opener}Hmm.{closers[0]}{block}", reasoning="required") == 1
+
+
+def test_a_reply_that_shows_no_end_of_reasoning_may_be_all_reasoning(paid):
+    block = "```\n@\n```\nand then"
+    assert paid(block, finish_reason="length") == paid(block, reasoning="required") == 0
+    assert paid(f"Hmm.</think>{block}", finish_reason="length") == paid(block) == 1
+    for fault in ("abort", "content_filter", "novel"):
+        with pytest.raises(pargym.PargymError, match=fault):
+            paid(block, finish_reason=fault)
+
+
+def test_the_markers_cover_the_chat_templates_that_trl_ships():
+    spec = importlib.util.find_spec("trl")
+    if spec is None:
+        pytest.skip("needs trl")
+    from transformers.utils.chat_template_utils import render_jinja_template
+
+    thought = dict.fromkeys(("reasoning_content", "reasoning", "thinking"), "A DRAFT")
+    chat = [
+        {"role": "user", "content": "TASK"},
+        {"role": "assistant", "content": "SAID", **thought},
+    ]
+    rendered = 0
+    for path in sorted(Path(spec.origin).with_name("chat_templates").glob("*.jinja")):
+        with suppress(jinja2.TemplateError, TypeError):
+            template = path.read_text(encoding="utf-8")
+            [text] = render_jinja_template([chat], chat_template=template, eos_token="</s>")[0]
+            if "SAID" not in text:
+                continue
+            rendered += 1
+            users_end = re.compile(rf"TASK\s*(?:{'|'.join(map(re.escape, END_OF_TURN))})?")
+            spoken = without_reasoning(users_end.split(text)[-1]).text
+            assert "SAID" in spoken and "A DRAFT" not in spoken, path.name
+    assert rendered > 50

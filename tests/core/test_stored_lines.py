@@ -11,9 +11,8 @@ LINES = parse_lines(Path(__file__).with_name("stored-task-lines.jsonl").read_tex
 
 
 def without_wording(line):
-    """An invalid answer has gained metrics."""
-    changed = ("feedback",) if line["valid"] else ("feedback", "metrics")
-    return {name: value for name, value in line.items() if name not in changed}
+    """Metrics have only been added to, which the test checks apart."""
+    return {name: value for name, value in line.items() if name not in ("feedback", "metrics")}
 
 
 @pytest.mark.parametrize("line", LINES, ids=lambda line: f"{line['env']}:{line['task']}")
@@ -24,4 +23,6 @@ def test_a_stored_line_names_the_same_task_and_earns_the_same(line):
         assert all(now[name] == line[name] for name in now.keys() & line.keys())
     if line["env"] == "tensors":
         pytest.importorskip("torch")
-    assert without_wording(line).items() <= grade_line(dict(line)).items()
+    graded = grade_line(dict(line))
+    assert without_wording(line).items() <= graded.items()
+    assert line["metrics"].items() <= graded["metrics"].items()

@@ -1,7 +1,10 @@
 import json
 import os
 import signal
+import socket
 import threading
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -53,13 +56,15 @@ def test_truncated_unparsable_and_wrong_replies_are_counted_apart(tmp_path):
         reply("I cannot \ud800 say."),
         reply(str([0] * 8)),
         reply('{"operation": "submit", "allocation": [NaN, 1e999]}'),
-        reply(f"{DISTINCT} and, to explain", "length"),
+        reply(f"</think>{DISTINCT} and, to explain", "length"),
+        reply(f"{DISTINCT} and, to explain", "length", reasoning_content="Hmm."),
+        reply(f"Maybe {DISTINCT}, but wait", "length"),
     ]
     with endpoint(in_turn(*replies)) as (url, _):
-        outcomes = chat(tmp_path, url, count=6, max_turns=1).overall.outcomes
+        outcomes = chat(tmp_path, url, count=8, max_turns=1).overall.outcomes
     counted = {name: count for name, count in outcomes.items() if count}
-    assert counted.pop("truncated") == 2
-    assert counted.pop("valid") == 1
+    assert counted.pop("truncated") == 3
+    assert counted.pop("valid") == 2
     assert counted.keys() == {"unparsable", "wrong"}
     assert all(grade_line(line)["reward"] == line["reward"] for line in episodes(tmp_path))
 
@@ -102,6 +107,26 @@ def test_what_still_fails_is_an_error_until_a_resume(tmp_path, fault, cause):
         assert cause in episodes(tmp_path)[0]["error"]
         assert chat(tmp_path, url, count=2, timeout=99, workers=3).complete
     assert [line["reward"] for line in episodes(tmp_path)] == [0.25, 0.25]
+
+
+def test_a_reply_that_trickles_in_meets_the_timeout(tmp_path):
+    def trickle(listener):
+        with listener.accept()[0] as client, suppress(OSError):
+            for byte in b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n" + b" " * 9999:
+                client.send(bytes([byte]))
+                time.sleep(0.005)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, args=[listener], daemon=True).start()
+        chat(tmp_path, f"http://127.0.0.1:{listener.getsockname()[1]}/v1", timeout=0.5)
+    assert "--timeout" in episodes(tmp_path)[0]["error"]
+
+
+def test_an_errors_envelope_does_not_halt_the_run(tmp_path):
+    envelope = '{"error":{"message":"Flagged.","type":"invalid_request_error","param":null}}'
+    with endpoint(in_turn((400, envelope), reply(str(DISTINCT)))) as (url, _):
+        overall = chat(tmp_path, url, count=2, max_turns=1).overall
+    assert (overall.errors, overall.episodes) == (1, 1)
 
 
 def test_a_slow_reply_is_an_error(tmp_path):

@@ -13,7 +13,7 @@ _STRETCH = re.compile(
     r"[^\n]*+(?>\n++[ \t\]}][^\n]*+|\n-?\d++,[^\n]*+|(?<=[A-Z])\n[A-Z ]++$)*+", re.M
 )
 _SENTENCE = re.compile(r"(?!return\b|def\b)(?:[A-Z]?[a-z']++|I)[,.]? ++[a-z]")
-_WORD = re.compile(r"[a-z]++(?![\[(])")
+_WORD = re.compile(r"[a-z]++(?![\[(]| ?=)")
 _GIVING_UP = re.compile(
     r"(?i)(?:I |there is )?(?:no\b|none|can ?not|can't|could not|couldn't|do not|don't|give up"
     r"|am not|unknown|impossible|n/a)"
@@ -54,7 +54,7 @@ def _labels(field: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(?<![a-z"'])(?:final[ _](?:{names})|final(?={_MARKUP}:)"""
         rf"""|answer(?={_MARKUP}(?::|is\b))"""
-        rf"""|(?P<named>^[#*_ ]{{0,8}}+(?:{names})(?={_MARKUP}:)))(?![a-z"'])"""
+        rf"""|(?P<named>^[#*_ ]{{0,8}}+(?!answer)(?:{names})(?={_MARKUP}:)))(?![a-z"'])"""
         rf"""{_MARKUP}(?:is\b{_MARKUP})?(?P<colon>:)?""",
         re.IGNORECASE | re.MULTILINE,
     )

@@ -53,7 +53,7 @@ def read_ref(line: Mapping[str, Any]) -> TaskRef:
     Its `env`, `task`, `seed` and own `observation` decide, since a program may have edited them.
     Its `ref` supplies what is missing, and mends a seed that a reader has rounded.
     """
-    given = {name: line.get(name) for name in ("env", "task", "seed", "observation")}
+    given: Line = {name: line.get(name) for name in ("env", "task", "seed", "observation")}
     ref = None
     if line.get("ref") is not None and given["env"] is None:
         ref = TaskRef.read(line["ref"])

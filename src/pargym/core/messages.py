@@ -14,6 +14,7 @@ _OTHER_ROLES = ("system", "developer", "user", "tool", "function")
 _SPOKEN_PARTS = (None, "text", "output_text")
 _REASONING_PARTS = ("reasoning", "reasoning_text", "thinking", "redacted_thinking")
 _CALL_PARTS = ("tool_use", "tool_call", "function_call")
+_ITEMS = ("text", "output_text", *_REASONING_PARTS, *_CALL_PARTS)
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
 
@@ -47,7 +48,7 @@ def model_messages(reply: Reply) -> list[Message]:
                 messages.append(_message(item))
             elif role.lower() not in _OTHER_ROLES:
                 unknown_role = role
-        elif isinstance(kind, str) or value_of(item, "text") or _function_call(item):
+        elif kind in _ITEMS or str(kind).endswith(("_call", "_output")) or _function_call(item):
             # Responses items, or the parts of one message without the message around them.
             messages.append(_with_parts(Message(), [item]))
         else:
@@ -112,5 +113,5 @@ def _call(call: object) -> ToolCall:
     if function is not None and not isinstance(function, str):
         call, function = function, None
     arguments = (value_of(call, name) for name in ("arguments", "input", "args"))
-    given = next((each for each in arguments if each is not None), {})
+    given: object = next((each for each in arguments if each is not None), {})
     return ToolCall(str(function or value_of(call, "name")), given)

@@ -79,7 +79,8 @@ def read_files(
     """Each file's name with each of its instances, or with the reason why one is no task."""
     if options and not files:
         raise InputError(f"--{next(iter(options)).replace('_', '-')} needs --from")
-    for path in map(os.fspath, [files] if isinstance(files, str | os.PathLike) else files or ()):
+    for each in [files] if isinstance(files, str | os.PathLike) else files or ():
+        path = os.fspath(each)
         file = InstanceFile(read_instance_file(path), path, options or {})
         try:
             yield from ((path, found) for found in env.read_file(file))

@@ -6,6 +6,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from typing import Any, ClassVar
 from unittest import SkipTest
@@ -14,12 +15,15 @@ from pargym.core.environment import SOLVERS, AnyEnvironment
 from pargym.core.errors import MissingExtraError
 from pargym.core.lines import read_task, task_line
 from pargym.core.registry import make
-from pargym.core.seeds import MAX_SEED
+from pargym.core.seeds import MAX_SEED, SPLITS
 from pargym.core.task import Action, Task
 from pargym.testing.digests import digest
 
 SEEDS = (0, 2**63, MAX_SEED)
 """One of each split."""
+
+_OVERLAP_COUNT = 300
+_OVERLAP_SECONDS = 0.3
 
 JUNK_ANSWERS: tuple[object, ...] = (
     *(None, True, -1, 1.5, 10**5000, float("nan")),
@@ -111,10 +115,10 @@ class EnvironmentContract:
         env = self._grader()
         for task in self._tasks():
             answers = [env.solve(task, agent, effort="quick") for agent in SOLVERS]
-            for answer in (*answers, env.demonstration(task, "quick")):
+            for answer in (*answers, env.family_of(task).solvers.best(task, "quick")):
                 # Beating par means a reward over 1, which Grade refuses to hold.
                 reward = env.grade(task, answer).reward
-                reply = f"<think>Hmm.</think>Here it is:\n{env.write_reply(task, answer)}"
+                reply = f"<think>Hmm.</think>Here it is:\n{env.family_of(task).answer.write(task, answer)}"
                 in_text = env.grade_reply(task, reply).reward
                 assert in_text == reward, f"{task}: {reward} as data, but {in_text} as text"
 
@@ -139,16 +143,50 @@ class EnvironmentContract:
         env = self._grader()
         for task, answer in self._solved():
             episode = env.episode(task)
-            actions = [Action("check", answer)] * min(env.max_steps - 1, 2)
+            actions = [Action("check", answer)] * min(episode.steps_remaining - 1, 2)
             rewards = [episode.step(action).reward for action in (*actions, answer, answer)]
             expected = [0] * len(actions) + [env.grade(task, answer).reward, 0]
             assert rewards == expected, f"{task} paid {rewards}"
+
+    def test_a_check_is_not_submitted(self) -> None:
+        env = self._grader()
+        for task, answer in self._solved():
+            form = env.family_of(task).answer
+            finish = json.dumps({"operation": "finish", form.field: answer})
+            assert env.grade_reply(task, finish).reward == 0, f"{task} pays for a `finish`"
+            if (episode := env.episode(task)).steps_remaining > 1:
+                step = episode.reply(json.dumps({"operation": "check", form.field: answer}))
+                assert not step.done, f"{task} submits a `check`"
+
+    def test_splits_do_not_overlap_unless_that_is_said(self) -> None:
+        env = make(self.name)
+        for task_id in self.digests:
+            if env.family_named(task_id).splits_overlap:
+                continue
+            seen: dict[str, str] = {}
+            deadline = time.process_time() + _OVERLAP_SECONDS
+            drawn = (env.tasks(task_id, count=_OVERLAP_COUNT, split=split) for split in SPLITS)
+            for tasks in zip(*drawn, strict=True):
+                for split, task in zip(SPLITS, tasks, strict=True):
+                    # A hidden instance shows nothing, so it is told apart by what is hidden.
+                    content = task.prompt + (repr(task.instance) if _is_hidden(env, task) else "")
+                    assert seen.setdefault(content, split) == split, (
+                        f"{task_id} has the same instance in {seen[content]} and {split}: draw it "
+                        "with pargym.draw_in_split, or say so with splits_overlap = True"
+                    )
+                if time.process_time() > deadline:
+                    break
 
     def test_drawings_keep_answers_as_text(self) -> None:
         env = self._grader()
         for task, answer in self._solved():
             for shown in (answer, None, "<script>1</script>", ["<script>1</script>"]):
-                assert "<script" not in env.draw(task, shown), f"{task}'s drawing holds a script"
+                drawing = env.family_of(task).view.draw(task, shown)
+                assert "<script" not in drawing, f"{task}'s drawing holds a script"
+
+
+def _is_hidden(env: AnyEnvironment, task: Task[Any]) -> bool:
+    return env.family_of(task).answer.is_source
 
 
 def _empty(value: object) -> None:

@@ -115,9 +115,10 @@ def test_submission_describes_the_live_server(env, url):
 
 def test_stock_environment_plays_as_the_playground_does(env):
     from pargym.adapters.openenv.schemas import action_model
+    from pargym.adapters.openenv.service import Service
     from pargym.adapters.openenv.stock import stock_class
 
-    stock, task = stock_class(env)(), env.task(seed=3)
+    stock, task = stock_class(Service(env))(), env.task(seed=3)
     answer = env.baseline(task)
     assert stock.reset(seed=3).task_id == task.id
     result = stock.step(action_model(env)(**{env.answer_field: answer}))

@@ -5,7 +5,7 @@ from pargym.adapters.openenv import workers
 
 
 def test_a_job_does_not_wait_behind_another_kinds_queue(monkeypatch):
-    monkeypatch.setattr(workers, "available_cores", lambda: 1)
+    monkeypatch.setattr(workers, "LANE_WIDTH", 1)
     order = []
 
     async def main():

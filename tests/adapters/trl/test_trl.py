@@ -1,5 +1,6 @@
 import itertools
 import json
+import pickle
 from functools import partial
 
 import pytest
@@ -83,7 +84,7 @@ def test_a_data_set_keeps_every_seed_and_mixes_environments():
 
 
 def test_a_data_set_without_our_columns_is_refused():
-    with pytest.raises(pargym.InputError, match="needs the columns task, seed"):
+    with pytest.raises(pargym.InputError, match="needs the columns env, task, seed"):
         reward(completions=["[0]"], env=["registers"])
 
 
@@ -200,3 +201,47 @@ def test_a_broken_grader_stops_training(tmp_path, monkeypatch, turn):
     break_grader(monkeypatch, "registers")
     with pytest.raises(OSError, match="the grader broke"):
         train_with_tools(tmp_path, [turn, "Done."], reward_funcs=reward)
+
+
+def test_everything_that_a_trainer_pickles_survives_it():
+    rows = pickle.loads(pickle.dumps(streaming_dataset(stream("registers"))))
+    [row] = rows.take(1)
+    task = pargym.load(row["ref"])
+    function = pickle.loads(pickle.dumps(reward_function(Curriculum(LADDER))))
+    assert function.__name__ == "pargym_reward"
+    assert function(completions=[str(REGISTERS.solve(task))], ref=[row["ref"]]) == [1]
+    assert next(iter(pickle.loads(pickle.dumps(streaming_dataset(Curriculum(LADDER))))))
+
+
+@pytest.mark.parametrize(
+    "kind", [lambda tasks: tasks, list, lambda tasks: (each for each in tasks)]
+)
+def test_every_pass_over_a_streaming_data_set_gives_the_same_rows(kind):
+    rows = streaming_dataset(kind(REGISTERS.tasks("path-8", count=5)))
+    first = list(rows.take(2))
+    assert list(rows.take(2)) == first
+    assert list(rows) == list(rows) == list(dataset("registers:path-8", count=5))
+
+
+def test_another_data_sets_rows_get_none():
+    columns = {"env": ["registers", None, "gsm8k"], "task": ["path-8", "math", "math"]}
+    completions = [str(list(range(8)))] * 3
+    assert reward(completions=completions, seed=["0", None, 1], **columns) == [0.25, None, None]
+    assert reward(completions=completions, solution=["1", "2", "3"]) == [None] * 3
+
+
+def test_the_trainer_pays_the_signal_logs_both_and_sees_what_was_cut_off(tmp_path):
+    task = REGISTERS.task("path-8")
+    lazy = str(list(range(8)))
+    trainer = scripted_trainer(
+        lambda chat: lazy,
+        config(tmp_path, max_steps=1, max_completion_length=len(lazy) + 1),
+        train_dataset=dataset("registers:path-8", style="brief"),
+        reward_funcs=reward_function(reward="signal"),
+    )
+    trainer.train()
+    assert logged(trainer) == pytest.approx([REGISTERS.grade_reply(task, lazy).signal])
+    assert logged(trainer, "pargym/reward") == [0.25]
+    ids = trainer.processing_class(lazy + ".").input_ids
+    columns = {"ref": ["registers:path-8@0"], "log_metric": trainer._log_metric}
+    assert reward(completions=[lazy], completion_ids=[ids], **columns) == [0]

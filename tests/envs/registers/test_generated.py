@@ -7,7 +7,7 @@ import pytest
 import pargym
 from pargym.core.seeds import SPLITS, content_split
 from pargym.envs.registers import oracle
-from pargym.envs.registers.families.generated import FAMILIES, fingerprint
+from pargym.envs.registers.families.generated import GENERATORS, fingerprint
 from pargym.envs.registers.families.planted import draw_planted
 from pargym.envs.registers.solver.allowance import Allowance
 from pargym.envs.registers.solver.cliques import large_clique
@@ -35,7 +35,7 @@ def test_every_size_is_offered():
     assert {name for name in env.generated_tasks if name.startswith(tuple(largest))} == offered
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", GENERATORS)
 def test_par_is_proved_at_every_size_to_64(family):
     for size in range(8, 65):
         assert_par_is_proved(env.task(f"{family}-{size}", size))
@@ -98,7 +98,7 @@ def test_degrees_do_not_give_the_clique_away():
     assert mean(everywhere) == pytest.approx(15, abs=0.2)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", GENERATORS)
 def test_labels_do_not_give_the_answer_away(family):
     shared = Counter()
     for task in env.tasks(f"{family}-16", count=200):

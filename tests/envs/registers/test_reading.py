@@ -41,7 +41,7 @@ def reward(reply, task=TASK):
         f"<answer>{ITEMS}</answer>",
         "\\[ \\left[" + ITEMS.replace(" ", "\\ ") + "\\right] \\]",
         f"{WRONG} fails, so {RIGHT}",
-        f"{json.dumps(ACTION | {'allocation': WRONG})} fails, so {RIGHT}",
+        f"{json.dumps(ACTION | {'allocation': WRONG})} fails. Answer: {RIGHT}",
     ],
 )
 def test_ways_of_writing_the_right_answer(reply):
@@ -100,7 +100,7 @@ def test_what_is_not_an_answer_leaves_the_answer_standing(afterword):
 )
 def test_a_later_bad_answer_is_the_one_candidate(later):
     episode = env.episode(TASK, max_steps=1)
-    assert episode.reply(f"{json.dumps(ACTION)}\nOr: {later}").reward == 0
+    assert episode.reply(f"{json.dumps(ACTION)}\nFinal answer: {later}").reward == 0
     json.dumps(episode.answer, allow_nan=False)  # It goes into episodes.jsonl.
 
 

@@ -11,6 +11,7 @@ from pargym.core.parallel import available_cores
 Result = TypeVar("Result")
 
 THREADS = 32
+LANE_WIDTH = min(available_cores(), THREADS // 4)
 
 
 class Workers:
@@ -22,9 +23,8 @@ class Workers:
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="pargym-worker")
-        width = min(available_cores(), THREADS // 4)
         self._lanes: defaultdict[Hashable, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(width)
+            lambda: asyncio.Semaphore(LANE_WIDTH)
         )
 
     async def run(self, kind: Hashable, job: Callable[[], Result]) -> Result:

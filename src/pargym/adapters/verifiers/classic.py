@@ -134,8 +134,8 @@ def _turn(step: Any) -> Turn:
 
 
 def _turns(state: Any) -> list[Turn]:
-    if state.get("trajectory"):
-        return list(map(_turn, state["trajectory"]))
+    if steps := [step for step in state.get("trajectory") or () if step.get("response")]:
+        return list(map(_turn, steps))
     completion = state["completion"] or []  # A chat from elsewhere, scored by the rubric alone.
     turns = [completion] if isinstance(completion, str) else model_turns(completion)
     return list(map(Turn, turns))

@@ -42,7 +42,9 @@ def find_program(segment: Segment) -> str | None:
         return whole[-1]
     if segment.is_block:
         return None
-    return next(reversed([*programs, *filter(_is_whole, _WHOLE_IN_A_SENTENCE.findall(text))]), None)
+    if not _ONLY_OPERATIONS.fullmatch(text):
+        programs += filter(_is_whole, _WHOLE_IN_A_SENTENCE.findall(text))
+    return programs[-1] if programs else None
 
 
 def _is_program(text: str) -> bool:

@@ -34,7 +34,7 @@ def client(url: str, key: str, timeout: float, retries: int) -> "openai.AsyncOpe
         base_url=parts._replace(query="", fragment="").geturl(),
         default_query=dict(parse_qsl(parts.query)),
         api_key=key or "none",  # Local servers need no key, but the client insists on one.
-        timeout=timeout,
+        timeout=None,
         max_retries=retries,
         http_client=Limited(),
     )

@@ -102,7 +102,7 @@ class Endpoint:
         import openai
 
         try:
-            response = finished(
+            response: Any = finished(
                 self.completions.with_raw_response.create(
                     model=self.model,
                     messages=messages,  # type: ignore[arg-type]
@@ -112,7 +112,7 @@ class Endpoint:
         except openai.APIStatusError as error:
             raise self._refusal(error.status_code, error.response.text) from None
         except Exception as error:  # Whatever it is, its message may quote the address.
-            if isinstance(error, openai.APITimeoutError) or type(error.__cause__) is TimeoutError:
+            if isinstance(error.__cause__ or error, TimeoutError) or type(error) is TimeoutError:
                 raise self._fault(f"gave no reply within --timeout {self.timeout:g}") from None
             raise self._fault("cannot be reached", str(error.__cause__ or error)) from None
         try:
