@@ -96,6 +96,15 @@ class View:
 
 
 @dataclass(frozen=True)
+class FigureNote:
+    """How a table heads one of a family's own figures."""
+
+    label: str
+    better: Literal["lower", "higher"] | None = None
+    par: float | None = None
+
+
+@dataclass(frozen=True)
 class InstanceFile:
     """A file of a user's own instances."""
 
@@ -156,6 +165,7 @@ class Family(Generic[Instance, Answer]):
     """What a sandboxed policy is told beside its observations. It must not betray the seed."""
     figures: Callable[[str, Grade], Mapping[str, float | None]] = lambda task_id, grade: {}
     """An episode's share of a run's extra figures: `mean_` names are averaged, others added."""
+    figure_notes: Mapping[str, FigureNote] = field(default_factory=dict)
     table_columns: Callable[[Task[Instance]], Mapping[str, Any]] | None = None
     """A task's columns in `pargym export table`, in place of its par and seed."""
     split_seed: Callable[[str, Split, int, int], int] | None = None

@@ -8,7 +8,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pargym.core.errors import InputError, quote
-from pargym.core.family import AnswerFormat, Effort, Family, OwnInstances, Policies, Solvers, View
+from pargym.core.family import (
+    AnswerFormat,
+    Effort,
+    Family,
+    FigureNote,
+    OwnInstances,
+    Policies,
+    Solvers,
+    View,
+)
 from pargym.core.grade import Grade
 from pargym.core.probing import Auditor
 from pargym.core.seeds import Draws
@@ -135,6 +144,12 @@ OFFICIAL: Family[Case, str] = Family(
     policies=Policies(baseline=policies.baseline_source, reference=policies.reference_source),
     policy_context=lambda task: policy_context(task.instance),
     figures=lambda task_id, grade: figures(grade),
+    figure_notes={
+        "mean_normalized_cost": FigureNote("mean cost", "lower", par=20.0),
+        "mean_instruction_characters": FigureNote("mean length if completed", "lower"),
+        "completed": FigureNote("cases completed", "higher"),
+        "policy_failures": FigureNote(f"cases not completed (cost {FAILURE_COST:,.0f})", "lower"),
+    },
 )
 FLOORS = replace(
     OFFICIAL,
