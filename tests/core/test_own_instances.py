@@ -71,7 +71,7 @@ def test_a_function_is_an_agent(graphs, tmp_path):
 
     scores = pargym.evaluate("registers", one_each, from_files=graphs[1::2], out=tmp_path / "run")
     assert scores.overall.mean_reward == 0.75
-    assert [line["answer"] for line in open_run(tmp_path / "run").episodes()][0] == [0, 1, 2]
+    assert next(line["answer"] for line in open_run(tmp_path / "run").episodes()) == [0, 1, 2]
     assert pargym.evaluate("registers:path-8", lambda seen: "No idea.").overall.mean_reward == 0
     crashed = pargym.evaluate("registers:path-8", lambda seen: 1 / 0).overall
     assert (crashed.errors, crashed.mean_reward) == (1, None)

@@ -13,6 +13,7 @@ class Sorting(Environment):
     classic_tasks = ("size-5", "size-9")
     answer_type = list[int]
     answer_field = "swaps"
+    splits_overlap = True
 
     def build(self, task_id, seed):
         size = int(task_id.removeprefix("size-"))

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from pargym import Segment
 from pargym.testing import EnvironmentContract, contract
 from tests.plugin import broken
 from tests.plugin.sorting import Sorting
@@ -31,10 +32,23 @@ class DrawsRawText(Sorting):
         return f"<p>{answer}</p>"
 
 
+class HidesItsOverlap(Sorting):
+    splits_overlap = False
+
+
+class SubmitsEveryAction(Sorting):
+    max_steps = 3
+
+    def read_reply(self, task, reply):
+        return self.find_action(task, Segment(reply, is_block=False))
+
+
 @pytest.mark.usefixtures("plugins")
 @pytest.mark.parametrize(
     ("env", "check"),
     [
+        (HidesItsOverlap, "test_splits_do_not_overlap_unless_that_is_said"),
+        (SubmitsEveryAction, "test_a_check_is_not_submitted"),
         (Unseeded, "test_instances_never_change"),
         (Unseeded, "test_instances_are_the_same_in_every_process"),
         (ShowsItsAnswer, "test_no_solution_is_shown"),

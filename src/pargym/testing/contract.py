@@ -118,7 +118,8 @@ class EnvironmentContract:
             for answer in (*answers, env.family_of(task).solvers.best(task, "quick")):
                 # Beating par means a reward over 1, which Grade refuses to hold.
                 reward = env.grade(task, answer).reward
-                reply = f"<think>Hmm.</think>Here it is:\n{env.family_of(task).answer.write(task, answer)}"
+                written = env.family_of(task).answer.write(task, answer)
+                reply = f"<think>Hmm.</think>Here it is:\n{written}"
                 in_text = env.grade_reply(task, reply).reward
                 assert in_text == reward, f"{task}: {reward} as data, but {in_text} as text"
 

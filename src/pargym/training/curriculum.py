@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from pargym.core.errors import InputError, quote, unknown
-from pargym.core.registry import make
+from pargym.core.errors import InputError, quote
 from pargym.core.seeds import Draws, check_seed, check_split
 from pargym.core.task import Task
+from pargym.training.ladders import named_ladder
 from pargym.training.mix import Mix
 
 STATE_FORMAT = 1
@@ -31,7 +31,7 @@ class Curriculum:
         window: int = 64,
         review: float = 0.2,
     ) -> None:
-        self.rungs = _named_ladder(ladder) if isinstance(ladder, str) else list(ladder)
+        self.rungs = named_ladder(ladder) if isinstance(ladder, str) else list(ladder)
         if not self.rungs:
             raise InputError("a ladder needs at least one rung")
         if not (0 < threshold <= 1 and 0 <= review < 1 and window >= 1):
@@ -95,15 +95,3 @@ class Curriculum:
             raise InputError(f"the saved level {quote(state['level'])} is not on the ladder")
         self.level, self._drawn = int(state["level"]), int(state["drawn"])
         self._rewards = deque(map(float, state["rewards"]), maxlen=self._rewards.maxlen)
-
-
-def _named_ladder(name: str) -> list[str]:
-    env_name, colon, ladder = name.partition(":")
-    env = make(env_name)
-    if not env.ladders:
-        raise InputError(f"{env.name} names no ladder; give a list of rungs")
-    if not colon:
-        ladder = next(iter(env.ladders))
-    if ladder not in env.ladders:
-        raise unknown(f"{env.name} ladder", ladder, env.ladders)
-    return [f"{env.name}:{task_id}" for task_id in env.ladders[ladder]]

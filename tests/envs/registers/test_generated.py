@@ -14,7 +14,7 @@ from pargym.envs.registers.solver.cliques import large_clique
 from pargym.envs.registers.solver.greedy import dsatur
 
 env = pargym.make("registers")
-RUNGS = [rung for family in FAMILIES for rung in env.ladders[family]]
+RUNGS = [rung for family in GENERATORS for rung in env.ladders[family]]
 
 
 def size_of(task_id):

@@ -13,7 +13,7 @@ from pargym.core.registry import make
 from pargym.core.selection import FileOptions, Files, choose, instances
 from pargym.core.sequences import TaskSequence
 from pargym.core.task import Style, Task
-from pargym.training import Curriculum, training_row
+from pargym.training import AdaptiveCurriculum, Curriculum, training_row
 
 _TEXT = Value("string")
 _FEATURES = Features(
@@ -51,7 +51,7 @@ def streaming_dataset(tasks: Iterable[Task[Any]], *, style: Style = "default") -
     Each pass gives the same rows, except that a curriculum goes on from where it is.
     """
     rows: _Rows
-    if isinstance(tasks, Curriculum):
+    if isinstance(tasks, Curriculum | AdaptiveCurriculum):
         rows = _LiveRows(tasks, style)
     elif isinstance(tasks, TaskSequence) or not isinstance(tasks, Iterator):
         rows = _Rows(copy.copy(tasks), style)

@@ -14,9 +14,11 @@ from pargym.core.refs import TaskRef
 from pargym.core.registry import environments
 from pargym.core.seeds import split_of
 from pargym.core.task import Action, Operation
-from pargym.training import Curriculum
+from pargym.training import AdaptiveCurriculum, Curriculum
+from pargym.training.adaptive import Rollout
 
 _NAMING = ("env", "task", "seed", "ref")
+AnyCurriculum = Curriculum | AdaptiveCurriculum | None
 
 
 class ToolEpisode:
@@ -25,7 +27,7 @@ class ToolEpisode:
     TRL shows the model every public method but `reset` and `get_reward`, with its docstring.
     """
 
-    def __init__(self, curriculum: Curriculum | None = None, *, reward: Paid = "reward") -> None:
+    def __init__(self, curriculum: AnyCurriculum = None, *, reward: Paid = "reward") -> None:
         self._table = _Table(curriculum, ChatOptions(reward=reward))
 
     def reset(self, **row: Any) -> str | None:
@@ -60,7 +62,7 @@ class ToolEpisode:
 class _Table:
     """A `ToolEpisode`'s state, kept apart because TRL offers that one's methods to the model."""
 
-    def __init__(self, curriculum: Curriculum | None, options: ChatOptions) -> None:
+    def __init__(self, curriculum: AnyCurriculum, options: ChatOptions) -> None:
         self.curriculum = curriculum
         self.options = options
         self.chat: Chat | None = None
@@ -69,6 +71,7 @@ class _Table:
         self._fault: Exception | None = None
 
     def start(self, row: Mapping[str, Any]) -> Chat | None:
+        _end_batch(self.curriculum)  # The trainer scores a whole batch before it starts the next.
         ref = _ref(row)
         self.chat = ref and Chat.open(ref, self.options)
         self.in_words = self._fault = None
@@ -106,7 +109,7 @@ class _RewardFunction:
     __name__ = "pargym_reward"
 
     def __init__(
-        self, curriculum: Curriculum | None, options: ChatOptions, end_tokens: Sequence[int] | None
+        self, curriculum: AnyCurriculum, options: ChatOptions, end_tokens: Sequence[int] | None
     ) -> None:
         self._curriculum = curriculum
         self._options = options
@@ -140,6 +143,8 @@ class _RewardFunction:
             elif table.curriculum is None:
                 table.curriculum = self._curriculum
         _report(self._curriculum, unreported)
+        if not environments:
+            _end_batch(self._curriculum)
         if chats and (log := columns.get("log_metric")):
             for name in chats[0].scores:
                 log(f"pargym/{name}", fmean(chat.scores[name] for chat in chats))
@@ -176,7 +181,7 @@ def end_tokens(tokenizer: Any) -> list[int]:
 
 
 def reward_function(
-    curriculum: Curriculum | None = None,
+    curriculum: AnyCurriculum = None,
     *,
     reward: Paid = "reward",
     reasoning: Reasoning = "optional",
@@ -219,15 +224,24 @@ def _ref(row: Mapping[str, Any]) -> TaskRef | None:
     return None
 
 
-def _report(curriculum: Curriculum | None, chats: Sequence[Chat]) -> None:
+def _report(curriculum: AnyCurriculum, chats: Sequence[Chat]) -> None:
     if curriculum is None:
         return
     from accelerate.utils import gather_object  # type: ignore[import-untyped]
 
+    # Each process has a copy of the curriculum. A group of generations can span processes, and
+    # shares one prompt only while all the copies hear the same rewards.
+    if isinstance(curriculum, AdaptiveCurriculum):
+        rollouts = [Rollout.of(chat.episode.task, chat.grade.reward, chat.paid) for chat in chats]
+        curriculum.hear(gather_object(rollouts))
+        return
     # The trainer scores its evaluation set in the same way, and that must not move the ladder.
     tasks = [(chat.episode.task, chat.grade.reward) for chat in chats]
     own = [(task.env, task.id, paid) for task, paid in tasks if split_of(task.seed) == "train"]
-    # Each process has a copy of the curriculum. A group of generations can span processes, and
-    # shares one prompt only while all the copies hear the same rewards in the same order.
     for env, task_id, paid in gather_object(own):
         curriculum.report(env, task_id, paid)
+
+
+def _end_batch(curriculum: AnyCurriculum) -> None:
+    if isinstance(curriculum, AdaptiveCurriculum):
+        curriculum.end_batch()
