@@ -81,14 +81,14 @@ def test_breaking_or_padding_a_valid_answer_never_raises_the_signal(task, spille
     allowed = task.instance.problem.allowed
     valid = moved(env.solve(task), [(v, allowed[v][0]) for v in spilled])
     before = env.grade(task, valid)
-    assert before.valid and before.signal == before.reward**3
+    assert before.valid
     others = [moved(valid, [(variable, place)]) for place in range(-2, 5)]
     for other in [*others, [*valid, -1], valid[:-1]]:
         grade = env.grade(task, other)
-        assert grade.valid or grade.signal < before.signal
+        assert (grade.signal < before.signal) == (grade.reward < before.reward)
 
 
-@pytest.mark.parametrize("task_id", ["spill-12", "spill-32", "function-12", "function-32"])
+@pytest.mark.parametrize("task_id", ["spill-8", "spill-24", "function-8", "function-24"])
 def test_the_signal_falls_with_damage_and_is_low_for_blind_answers(task_id):
     draws, signals = pargym.Draws(task_id), {"lazy": [], 1: [], 3: [], 9: []}
     for task in env.tasks(task_id, count=8):

@@ -67,10 +67,11 @@ _ALLOCATION: Family[AllocationInstance, list[int]] = Family(
     answer=replace(
         colouring.ALLOCATION_LIST,
         find=lambda task, segment: reading.find_action(segment, task.instance.problem.graph.size),
+        meaning="the allocation, as a list with the place of each variable in order (-1 is memory)",
         hint=lambda task: prompt.answer_hint(task.instance.problem),
     ),
     judge=lambda task, answer: grader.grade_places(task.instance, answer),
-    signal=lambda task, answer, grade: grader.signal_of(task.instance, answer),
+    signal=lambda task, answer, grade: grader.signal_of(task.instance, answer, task.floor),
     brief=lambda task: prompt.brief(task.instance),
     solvers=Solvers(
         reference=_reference,

@@ -8,7 +8,7 @@ from pargym.envs.registers.allocation.problem import MEMORY, AllocationInstance,
 from pargym.envs.registers.grader import CONFLICTS_SHOWN
 
 _MISPLACED_SHOWN = 4
-_SIGNAL_POWER = 3
+_SHARE_FROM_REWARD = 0.05
 _SHARE_IF_INVALID = 0.6
 
 
@@ -60,18 +60,21 @@ def _why_not(instance: AllocationInstance, variable: int, place: int) -> str:
     return f"v{variable} has place {quote(place)}, but {cause}."
 
 
-def signal_of(instance: AllocationInstance, places: Sequence[int]) -> float:
-    """The reward cubed. An invalid answer gets a share of what it would with its faults in memory.
+def signal_of(instance: AllocationInstance, places: Sequence[int], floor: float) -> float:
+    """How far the reward is from the floor to 1, with a little of the reward to keep order below.
 
-    Both ends of a conflict go to memory. If one stayed, the repair would be an allocator, and
-    putting everything in one register would beat the valid answer that it was made from.
+    An invalid answer gets a share of what it would with its faults in memory. Both ends of a
+    conflict go there. If one stayed, the repair would be an allocator, and putting everything in
+    one register would beat the valid answer that it was made from.
     """
     problem, size = instance.problem, instance.problem.graph.size
     kept = [*places[:size], *[MEMORY] * (size - len(places))]
     faults = {*problem.misplaced(kept), *(v for pair in problem.conflicts(kept) for v in pair)}
     cost = problem.cost([MEMORY if v in faults else place for v, place in enumerate(kept)])
     # Par allows for variables that may not go to memory, so a repair can cost less than par.
-    signal = min(1.0, instance.par / cost) ** _SIGNAL_POWER
+    reward = min(1.0, instance.par / cost)
+    progress = (reward - floor) / (1 - floor) if reward > floor else 0.0
+    signal = progress + _SHARE_FROM_REWARD * (reward - progress)
     length_error = abs(len(places) - size)
     return signal * _SHARE_IF_INVALID / (1 + length_error) if faults or length_error else signal
 
