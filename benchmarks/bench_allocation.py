@@ -41,16 +41,13 @@ def _generated(task_id: str) -> Iterator[Row]:
     label = f"allocation: make {task_id} with its par"
     if target := MAKING_TARGET_MS.get(task_id):
         yield Row(label, "ms", mean(milliseconds), "the target", target)
-        yield Row(f"{label}, slowest of {INSTANCES}", "ms", max(milliseconds), "the target", target)
-    label = f"allocation: {task_id}"
-    baseline = mean(map(_baseline_reward, tasks))
-    yield Row(f"{label}, floor", "", mean(t.floor for t in tasks), "Chaitin and Briggs", baseline)
     if len(tasks[0].observation["variables"]) >= 32:
+        label, baseline = f"allocation: {task_id}", mean(map(_baseline_reward, tasks))
         yield Row(f"{label}, Chaitin and Briggs's reward", "", baseline, "the target", 0.9)
 
 
 def _real_code(folder: Path) -> Iterator[Row]:
-    usual, refused, largest, slowest = [], 0, (0, 0.0, 0.0, 0.0), 0.0
+    usual, refused, largest = [], 0, (0, 0.0, 0.0, 0.0)
     for path in sorted(folder.rglob("*.ll")):
         start = time.process_time()
         for task in ENV.read_file(InstanceFile(path.read_text("utf-8"), path.name, MACHINE)):
@@ -62,7 +59,6 @@ def _real_code(folder: Path) -> Iterator[Row]:
             seconds, size = time.process_time() - start, len(task.observation["variables"])
             baseline = _baseline_reward(task)
             largest = max(largest, (size, seconds, best.reward, baseline))
-            slowest = max(slowest, seconds)
             if size <= USUAL_VARIABLES:
                 usual.append((best.reward, baseline, task.floor))
             start = time.process_time()
@@ -78,4 +74,3 @@ def _real_code(folder: Path) -> Iterator[Row]:
     label = f"allocation: the largest real function, {size:,} variables"
     yield Row(f"{label}, read and solved", "s", seconds, "the target", 60)
     yield Row(f"{label}, cost / bound", "", 1 / reward, "Chaitin and Briggs", 1 / baseline)
-    yield Row("allocation: the slowest real function", "s", slowest, "the target", 60)

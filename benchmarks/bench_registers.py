@@ -9,7 +9,7 @@ from itertools import count
 import pargym
 from benchmarks.harness import Row, cpu_seconds
 from pargym.envs.registers import oracle
-from pargym.envs.registers.families.generated import FAMILIES
+from pargym.envs.registers.families.generated import GENERATORS
 from pargym.envs.registers.solver.search import search
 
 ENV = pargym.make("registers")
@@ -50,7 +50,7 @@ def _grading() -> Iterator[Row]:
 
 def _making() -> Iterator[Row]:
     """Par comes with the task. Beside that stands the cost of also finding it by search."""
-    for task_id in (f"{family}-{size}" for family in FAMILIES for size in (16, 64)):
+    for task_id in (f"{family}-{size}" for family in GENERATORS for size in (16, 64)):
         start = time.process_time()
         tasks = list(ENV.tasks(task_id, seed=1000, count=INSTANCES))
         made = time.process_time()

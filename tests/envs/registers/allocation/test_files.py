@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -32,7 +33,8 @@ def test_three_keys_may_be_left_out():
 
 
 def test_json_as_people_save_it():
-    text = "\ufeff\r\n" + json.dumps({**LEAST, "spill_costs": [5.0, 3, 4]}, indent=2)
+    in_floats = json.loads(json.dumps(LEAST), parse_int=float)
+    text = "\ufeff\r\n" + json.dumps(in_floats, indent=2)
     assert read(text.replace("\n", "\r\n")) == read(json.dumps(LEAST))
 
 
@@ -144,3 +146,18 @@ def test_from_ir_to_a_grade_with_no_trust_in_par(tmp_path):
     edited = json.dumps({**line, "par": 1, "answer": answer})
     [graded] = parse_lines(run_pargym("grade", "-", stdin=edited).stdout)
     assert graded["reward"] == 1
+
+
+def test_an_ir_function_past_the_limit_does_not_stop_the_next():
+    fences = "  fence seq_cst\n" * limits.MAX_FUNCTION_LINES
+    text = f"define void @long() {{\n{fences}  ret void\n}}\n{SWAP}"
+    refused, *others = read(text, registers=4)
+    assert str(refused) == "function 'long': it is over the limit of 50,000 lines"
+    assert others == read(SWAP, registers=4)
+
+
+def test_the_code_in_the_manual_is_read():
+    manual = (Path(__file__).parents[4] / "docs" / "allocation.md").read_text("utf-8")
+    [code] = re.findall(r"^function total.*?return sum$", manual, re.MULTILINE | re.DOTALL)
+    [task] = read(code, registers=6, caller_saved=3)
+    assert task.observation["allowed"][:2] == [[0], [-1, 3, 4, 5]]

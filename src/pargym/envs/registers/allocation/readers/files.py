@@ -67,7 +67,7 @@ def own_instance(observation: Observation) -> tuple[AllocationInstance, bool]:
 
 def _json_object(text: str) -> Observation:
     try:
-        found = json.loads(_checked(text), object_pairs_hook=_without_repeats)
+        found = json.loads(_checked(text), object_pairs_hook=_without_repeats, parse_float=_number)
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
@@ -117,6 +117,11 @@ def _checked(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _number(text: str) -> float:
+    """Tools that have only floats write 3 as 3.0."""
+    return int(value) if (value := float(text)).is_integer() else value
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
@@ -127,10 +132,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _ir_functions(text: str, machine: Machine) -> _Functions:
-    from pargym.envs.registers.allocation.readers.llvm import defined_functions
+    from pargym.envs.registers.allocation.readers.llvm import defined_functions, prepare
     from pargym.envs.registers.allocation.readers.lowering import lowered
 
     def lines(function: Any) -> _Lines:
+        prepare(function)
         return list(enumerate(lowered(function, machine).split("\n"), start=1))
 
     for function in defined_functions(text):

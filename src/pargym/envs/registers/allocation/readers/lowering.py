@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from llvmlite.binding import TypeKind, TypeRef, ValueKind, ValueRef
 
 from pargym.core.errors import InputError
-from pargym.envs.registers.allocation.limits import check_function_lines
 from pargym.envs.registers.allocation.problem import Machine
 
 _SECOND_BANK = {
@@ -240,7 +239,6 @@ def _targets(last: ValueRef) -> list[str]:
 def _reachable_blocks(function: ValueRef) -> dict[str, list[ValueRef]]:
     """In a block that cannot be reached, LLVM lets a value depend on itself."""
     blocks = {block.name: list(block.instructions) for block in function.blocks}
-    check_function_lines(sum(map(len, blocks.values())))
     pending, reached = [next(iter(blocks))], set()
     while pending:
         if (name := pending.pop()) not in reached:

@@ -1,4 +1,8 @@
-"""Linear programs over variables from 0 to 1, solved by HiGHS within a limit on work."""
+"""Linear programs over variables from 0 to 1, solved by HiGHS within a limit on work.
+
+HiGHS was as fast here as CP-SAT, whose pin of protobuf would not fit beside every trainer.
+python-sat's MaxSAT solver timed out on the largest tasks and on real functions.
+"""
 
 import math
 from collections.abc import Sequence
