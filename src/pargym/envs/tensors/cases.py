@@ -12,7 +12,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from pargym.core.seeds import Draws
-from pargym.envs.tensors.puzzle import Domain, Parameter, Puzzle
+from pargym.envs.tensors.puzzle import Domain, Puzzle
 
 LONGEST_SHORT_TEST = 17
 REVEALING_STYLES = ("spread", "ties", "bits", "high", "low", "zeros")
@@ -134,22 +134,15 @@ def _plans(dimensions: int, longest: int, has_data: bool, has_rare_ties: bool) -
 def recipe(puzzle: Puzzle, lengths: tuple[int, ...], style: str, number: int) -> Recipe:
     """The arguments for some sizes, in the order of `puzzle.dimensions`."""
     sizes = dict(zip(puzzle.dimensions, lengths, strict=True))
-    return {
-        each.name: sizes[each.name]
-        if each.kind == "size"
-        else Fill(each.kind, _shape(each, sizes), _top(each, sizes), style, number, slot)
-        for slot, each in enumerate(puzzle.parameters)
-    }
-
-
-def _shape(parameter: Parameter, sizes: dict[str, int]) -> tuple[int, ...]:
-    return tuple([sizes.get(size, 1) for size in parameter.shape])
-
-
-def _top(parameter: Parameter, sizes: dict[str, int]) -> int:
-    if parameter.kind == "count":
-        return sizes[parameter.name]
-    return sizes[parameter.bound] if parameter.bound else parameter.widest
+    made: dict[str, Fill | int] = {}
+    for slot, each in enumerate(puzzle.parameters):
+        if each.kind == "size":
+            made[each.name] = sizes[each.name]
+            continue
+        shape = tuple([sizes.get(size, 1) for size in each.shape])
+        top = sizes[each.name] if each.kind == "count" else sizes.get(each.bound, each.widest)
+        made[each.name] = Fill(each.kind, shape, top, style, number, slot)
+    return made
 
 
 @lru_cache(maxsize=4096)  # Generated puzzles mostly ask for the same few kinds of parameter.

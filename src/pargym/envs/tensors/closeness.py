@@ -47,7 +47,7 @@ class _Yardstick:
 
     def __init__(self, puzzle: Puzzle) -> None:
         fixed = fixed_trials(puzzle)
-        plans = [plan for plan in fixed.plans if not plan.is_long and plan.style in _STYLES]
+        plans = [plan for plan in fixed.short if plan.style in _STYLES]
         self._puzzle = puzzle
         self._trials = [fixed[plan] for plan in plans[-_TRIALS:]]
         self._expected = [_flat(trial.expected) for trial in self._trials]

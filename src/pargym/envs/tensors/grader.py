@@ -51,15 +51,11 @@ def examine(puzzle: Puzzle, expression: ast.expr) -> Verdict:
 def _schedule(puzzle: Puzzle, expression: ast.expr) -> Iterator[tuple[Trial, Meter, bool]]:
     """Each test, with the meter that pays for it and whether the answer must afford it."""
     trials, short = fixed_trials(puzzle), Meter()
-    long_plans = []
-    for plan in trials.plans:
-        if plan.is_long:
-            long_plans.append(plan)
-        else:
-            yield trials[plan], short.for_next_test(), True
+    for plan in trials.short:
+        yield trials[plan], short.for_next_test(), True
     found, long = foreign_thresholds(puzzle, expression), Meter(ROOMY)
     is_square = any(len(set(each.shape)) < len(each.shape) for each in puzzle.parameters)
-    for plan in long_plans:
+    for plan in trials.long:
         size = max(plan.lengths)
         if size <= (_LONGEST_REQUIRED_SQUARE if is_square else _LONGEST_REQUIRED):
             yield trials[plan], long.for_next_test(), True

@@ -29,6 +29,11 @@ def subscript(meter: Meter, target: Any, key: Any) -> Any:
         meter.admit_tensor(extent(key.shape) * row)
         admit_dimensions(key.ndim + target.ndim - 1)
         return attempt(operator.getitem, target, key)
+    if type(key) is tuple and len(key) == target.ndim == 2 and _is_whole(key[0]):
+        columns = key[1]
+        if isinstance(columns, Tensor) and columns.dtype is torch.int64 and columns.ndim == 1:
+            meter.admit_tensor(extent((target.shape[0], columns.shape[0])))
+            return attempt(operator.getitem, target, key)
     items = key if isinstance(key, tuple) or _reads_as_tuple(key) else (key,)
     admit_dimensions(len(items))
     items = tuple([item if item is None else _prepared(meter, item) for item in items])
@@ -41,9 +46,15 @@ def subscript(meter: Meter, target: Any, key: Any) -> Any:
 
 def column(target: Any) -> Any:
     """`target[:, None]`, which most answers hold and which costs nothing."""
+    if type(target) is Tensor and target.ndim == 1:
+        return target.unsqueeze(1)
     result = attempt(operator.getitem, target, (slice(None), None))
     admit_dimensions(result.ndim)
     return result
+
+
+def _is_whole(item: Any) -> bool:
+    return type(item) is slice and item.start is item.stop is item.step is None
 
 
 def _reads_as_tuple(key: Any) -> bool:
@@ -57,7 +68,7 @@ def _reads_as_tuple(key: Any) -> bool:
 
 def _prepared(meter: Meter, item: Any) -> Any:
     if isinstance(item, slice):
-        if item.start is item.stop is item.step is None:
+        if _is_whole(item):
             return item
         if (step := _clamped(item.step)) == _FAR:
             raise CostError(f"it slices with a step of {_FAR:,} or more")

@@ -6,7 +6,9 @@ A helper runs as its own reference line through the same closures, so it pays th
 import ast
 import operator
 from collections.abc import Callable, Collection, Mapping
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from math import inf
 from typing import Any
 
 from torch import Tensor
@@ -25,6 +27,7 @@ Program = Callable[[Meter, Scope], Any]
 _Translator = Callable[[ast.expr | None], Program]
 
 _LARGEST_REMEMBERED = 131
+_MOST_SHARED_ELEMENTS = 4_000
 OPERATORS: dict[type[ast.AST], Operator] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -46,20 +49,33 @@ def translate(expression: ast.expr, sizes: Collection[str] = ()) -> Program:
     """The program for an expression that has passed `rules.read_expression`.
 
     `sizes` names the parameters that are Python ints. A part that depends on those alone is
-    computed once for all the short tests that agree in them.
+    computed once for each size of the short tests.
     """
-
-    def plain(node: ast.expr | None) -> Program:
-        return _translate(node, plain)
 
     def thrifty(node: ast.expr | None) -> Program:
         if isinstance(node, ast.BinOp | ast.Compare | ast.Subscript):
             names, has_call = mentions(node)
             if has_call and names and names.issubset(sizes):
-                return _remembered(plain(node), names, LONGEST_SHORT_TEST)
+                return _shared_part(_Part(ast.dump(node), node))
         return _translate(node, thrifty)
 
-    return thrifty(expression) if sizes else plain(expression)
+    return thrifty(expression) if sizes else _plain(expression)
+
+
+def _plain(node: ast.expr | None) -> Program:
+    return _translate(node, _plain)
+
+
+@dataclass(frozen=True)
+class _Part:
+    spelling: str
+    node: ast.expr = field(compare=False)
+
+
+@lru_cache(maxsize=256)  # Parts such as `1 - triu(i)` recur from one answer to the next.
+def _shared_part(part: _Part) -> Program:
+    names = mentions(part.node)[0]
+    return _remembered(_plain(part.node), names, LONGEST_SHORT_TEST, _MOST_SHARED_ELEMENTS)
 
 
 def mentions(node: ast.AST | None) -> tuple[set[str], bool]:
@@ -97,6 +113,9 @@ def _translate(node: ast.expr | None, translate: _Translator) -> Program:
             return lambda meter, scope: unary(meter, signed, inner(meter, scope))
         case ast.BinOp(left, ast.MatMult(), right):
             return _pair(matmul, translate(left), translate(right))
+        case ast.BinOp(ast.Constant(1 as one), ast.Mult(), right) if type(one) is int:
+            inner = translate(right)
+            return lambda meter, scope: operations.times_one(meter, inner(meter, scope))
         case ast.BinOp(left, symbol, right):
             return _binary(OPERATORS[type(symbol)], translate(left), translate(right))
         case ast.Compare(left, [comparison], [right]):
@@ -174,7 +193,7 @@ def _display(
 
 def _as_new_object(node: ast.expr, program: Program) -> Program:
     """Lists compare their items by identity first, so a remembered tensor must not show as one."""
-    if not isinstance(node, ast.Call | ast.UnaryOp) or not mentions(node)[1]:
+    if not mentions(node)[1]:
         return program
 
     def run(meter: Meter, scope: Scope) -> Any:
@@ -208,7 +227,7 @@ def _helper(name: str) -> tuple[tuple[str, ...], Program]:
     if name == "arange":
         return ("n",), _remembered(_arange, "n", _LARGEST_REMEMBERED)
     puzzle = CLASSICS[name]
-    body = translate(read_expression(puzzle.line, puzzle))
+    body = translate(read_expression(puzzle.line, puzzle), puzzle.size_names)
     if name in ("ones", "eye", "triu"):
         body = _remembered(body, puzzle.parameter_names, _LARGEST_REMEMBERED)
     return puzzle.parameter_names, body
@@ -218,20 +237,24 @@ def _arange(meter: Meter, scope: Scope) -> Tensor:
     return operations.arange(meter, scope["n"])
 
 
-def _remembered(body: Program, names: Collection[str], largest: int) -> Program:
-    """A program of one or two sizes, computed once for small ones but paid for every time."""
+def _remembered(body: Program, names: Collection[str], largest: int, most: float = inf) -> Program:
+    """A program of one or two sizes, computed once for small ones but paid for every time.
+
+    A result that took more than `most` elements to make is not kept.
+    """
     known: dict[tuple[int, int], tuple[Any, int, int]] = {}
     first, last = min(names), max(names)
 
     def run(meter: Meter, scope: Scope) -> Any:
         key = one, other = scope[first], scope[last]
-        if not (type(one) is type(other) is int and 0 <= one <= largest and other <= largest):
+        if not (type(one) is type(other) is int and 0 <= one <= largest >= other >= 0):
             return body(meter, scope)
         if key not in known:
             elements, work = meter.elements, meter.work
             value = body(meter, scope)
             made = meter.elements - elements
-            known[key] = value, made, meter.work - work - made
+            if made <= most and not isinstance(value, operations.SEQUENCES):
+                known[key] = value, made, meter.work - work - made
             return value
         value, made, other_work = known[key]
         meter.work += other_work

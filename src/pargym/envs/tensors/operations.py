@@ -50,10 +50,25 @@ def arange(meter: Meter, n: Any) -> Tensor:
 
 def where(meter: Meter, q: Any, a: Any, b: Any) -> Any:
     """The helper `where`, which is arithmetic."""
+    if type(q) is Tensor and q.dtype is torch.bool and _is_like(a, q) and _is_like(b, q):
+        meter.admit_elements(4 * q.numel())
+        return torch.where(q, a, b)  # The same result as the four operations below.
     chosen = binary(meter, operator.mul, q, a)
     # Inverting a Python bool warns from 3.12 on.
     inverse = unary(meter, operator.invert, int(q) if isinstance(q, bool) else q)
     return binary(meter, operator.add, chosen, binary(meter, operator.mul, inverse, b))
+
+
+def _is_like(value: Any, mask: Tensor) -> bool:
+    return type(value) is Tensor and value.dtype is torch.int64 and value.shape == mask.shape
+
+
+def times_one(meter: Meter, operand: Any) -> Any:
+    """`1 * operand`, which is how an answer turns a mask into numbers."""
+    if type(operand) is Tensor and operand.dtype is torch.bool:
+        meter.admit_elements(operand.numel())
+        return operand.long()
+    return binary(meter, operator.mul, 1, operand)
 
 
 def unary(meter: Meter, function: Callable[[Any], Any], operand: Any) -> Any:
@@ -69,6 +84,9 @@ def binary(meter: Meter, function: Operator, left: Any, right: Any) -> Any:
         if type(left) is Tensor:
             if type(right) is int or (type(right) is Tensor and left.shape == right.shape):
                 meter.admit_elements(left.numel())
+                return attempt(function, left, right)
+            if type(right) is Tensor:
+                meter.admit_tensor(broadcast_extent(left.shape, right.shape))
                 return attempt(function, left, right)
         elif type(left) is int and type(right) is Tensor:
             meter.admit_elements(right.numel())
@@ -153,12 +171,13 @@ def _compare_sequences(meter: Meter, function: Operator, left: Any, right: Any) 
 
 def matmul(meter: Meter, left: Any, right: Any) -> Any:
     """The operator `@`."""
-    if isinstance(left, Tensor) and isinstance(right, Tensor) and left.ndim and right.ndim:
+    if type(left) is type(right) is Tensor:
         copied, made, work = _price_of_product(left.shape, right.shape)
         if copied:
             meter.admit_tensor(copied)
         meter.admit_tensor(made)
-        meter.spend(work)
+        if work:
+            meter.spend(work)
         if left.dtype is right.dtype is torch.float32:
             # The host may have allowed float32 products to be rounded to bfloat16.
             return attempt(operator.matmul, left.double(), right.double()).float()
@@ -168,6 +187,8 @@ def matmul(meter: Meter, left: Any, right: Any) -> Any:
 @lru_cache(maxsize=4096)
 def _price_of_product(left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, int, int]:
     """The elements copied, the elements made, and the work of the multiplications."""
+    if not left or not right:
+        return 0, 0, 0
     rows, inner = left[-2:] if len(left) > 1 else (1, left[0])
     their_inner, columns = right[-2:] if len(right) > 1 else (right[0], 1)
     if inner != their_inner:

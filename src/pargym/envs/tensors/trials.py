@@ -1,6 +1,5 @@
 """Tests as tensors, and how a result is compared with what one expects."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -70,13 +69,11 @@ class FixedTrials:
     """A puzzle's fixed tests. Each is made when first reached, since most answers fail early."""
 
     def __init__(self, puzzle: Puzzle) -> None:
-        self.plans = plans(puzzle)
+        self.short = [plan for plan in plans(puzzle) if not plan.is_long]
+        self.long = plans(puzzle)[len(self.short) :]
         self.spec = puzzle.load_spec()
         self._puzzle = puzzle
         self._made: dict[Plan, Trial] = {}
-
-    def __iter__(self) -> Iterator[tuple[Plan, Trial]]:
-        return ((plan, self[plan]) for plan in self.plans)
 
     def __getitem__(self, plan: Plan) -> Trial:
         if (trial := self._made.get(plan)) is None:
