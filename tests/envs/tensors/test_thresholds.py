@@ -1,3 +1,4 @@
+import ast
 import subprocess
 import sys
 
@@ -9,6 +10,9 @@ import pargym
 from pargym.envs.tensors.cases import cases, plans
 
 pytest.importorskip("torch")
+
+from pargym.envs.tensors.grader import examine
+
 pytestmark = pytest.mark.filterwarnings("error")
 
 ENV = pargym.make("tensors")
@@ -35,6 +39,18 @@ WRONG = [
     ("flip", f"{FLIP}*(sum(a**0)<999)+arange(i**3)[0]"),
     ("flip", f"{FLIP}*(a[::9][::9].shape[0]<2)+arange(i**3)[0]"),
     ("flip", f"{FLIP}*(a[::9][::9].shape[0]<2)+arange(i**4)[0]"),
+    ("flip", f"{FLIP}*(a[::9][::9][::9][::9].shape[0]<2)"),
+    ("flip", f"{FLIP}*(a[::9][::9].shape[0]<2)+arange(8*i**3)[0]"),
+    ("flip", f"{FLIP}+sum(a[999:][999:])"),
+    ("flip", f"{FLIP}+(i%7==0)*(i%11==0)"),
+    ("flip", f"{FLIP}+(i>40)*(i%8==0)"),
+    ("flip", f"{FLIP}+(i>200)*(a>10**6)"),
+    ("flip", f"{FLIP}+0*(1//(i*i-2500))"),
+    ("flip", f"{FLIP}+0**((i-50-50)**2)"),
+    ("flip", f"{FLIP}*(1.0001**i<2)"),
+    ("flip", f"{FLIP}*(0.9**i>0)"),
+    ("flip", f"{FLIP}+(sum(1*(a==0))>40)"),
+    ("flip", f"{FLIP}+(sum(1*(a>0))==50)"),
     ("flip", f"{FLIP}+(a==77)*(i==13)"),
     ("flip", f"{FLIP}+(a*a==12345*12345)"),
     ("flip", f"{FLIP}+(a-999==999)"),
@@ -70,6 +86,10 @@ RIGHT = [
     ("compress", "v@(1*(where(g,cumsum(1*g)-1,10**9)[:,None]==arange(i)))"),
     ("linspace", "i+(j-i)*arange(n)/(n-1+1e-12)"),
     ("eye", "1*(arange(j)[:,None]*25==arange(j)*25)"),
+    ("triu", "1*(arange(j)[:,None]<arange(j)+0.5)"),
+    ("ones", "1*(arange(i)>-10**9)"),
+    ("ones", "where(-1e6<=arange(i),1,0)"),
+    ("flip", "eye(i)[-1-arange(i)]@eye(i)@a+0*(i//5%4*5)"),
 ]
 
 
@@ -99,6 +119,18 @@ def test_right_lines_that_are_cubic_or_hold_large_constants_are_paid(task_id, ex
 )
 def test_no_padding_hides_a_threshold(number, condition, padding):
     assert grade("flip", f"{FLIP}+({condition.format(number)}){padding}").reward == 0
+
+
+@pytest.mark.parametrize("task_id", [*ENV.classic_tasks, *ENV.generated_tasks])
+def test_a_line_cut_off_at_size_18_is_not_excused_by_its_cost(task_id):
+    task = ENV.task(task_id)
+    puzzle = task.instance
+    size = puzzle.size_names[-1] if puzzle.size_names else f"{puzzle.parameter_names[0]}.shape[0]"
+    right = puzzle.line.removeprefix("return ")
+    # Past the rule on length, so that no puzzle passes for that reason alone.
+    wrong = ast.parse(f"({right})*({size}<18)+arange({size}**4)[0]", mode="eval").body
+    passed, failure = examine(puzzle, wrong)
+    assert failure and passed >= 17
 
 
 def test_feedback_names_a_size_that_cannot_be_tested():

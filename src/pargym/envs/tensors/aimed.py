@@ -8,8 +8,9 @@ import ast
 import hashlib
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from itertools import product
+from itertools import combinations, product
 from math import prod
 from typing import Any
 
@@ -41,6 +42,8 @@ _WIDEST_IN_A_LONG_TEST = 9_999
 _OTHER_SIZES = (8, 5, 3)
 _JOINT_TESTS = 6
 _MOST_PAIRED = 4
+_STYLES_PAST = (("own", "high"), ("own", "spread", "zeros"), ("own", "spread", "high"))
+"""For the tests at a threshold, and 1 and 2 past it."""
 _WORK_OF_AN_ITEM = 10
 """Results are compared as lists, whose items take this much longer than a tensor's."""
 
@@ -50,7 +53,7 @@ def foreign_thresholds(puzzle: Puzzle, expression: ast.expr) -> list[Threshold]:
     found = thresholds(puzzle, expression)
     if found and Counter(each.number for each in found) <= _own_numbers(puzzle):
         return []
-    return sorted(set(found))
+    return sorted(found)
 
 
 @lru_cache(maxsize=128)
@@ -69,8 +72,7 @@ def aimed_trials(puzzle: Puzzle, found: list[Threshold], meter: Meter) -> Iterat
     numbers = sorted({each.number for each in found if each.number <= _LARGEST_INT64})
     if any(each.kind in ("values", "sorted") for each in puzzle.parameters):
         yield from _at_values(puzzle, own_line, numbers)
-    modest = [sign * n for n in numbers if n <= _WIDEST_IN_A_LONG_TEST for sign in (1, -1)]
-    sizes = _SizeTests(puzzle, own_line, [*modest, 0, 1, -2], meter)
+    sizes = _SizeTests(puzzle, own_line, numbers, meter)
     roles = {each.number: each.role for each in found}
     for number, role in roles.items():
         reached = number <= LARGEST_SIZE and (yield from sizes.around(number))
@@ -81,6 +83,23 @@ def aimed_trials(puzzle: Puzzle, found: list[Threshold], meter: Meter) -> Iterat
         smallest = [number for number in numbers if number <= LARGEST_SIZE][:_MOST_PAIRED]
         for (first, second), past in product(product(smallest, repeat=2), (0, 2)):
             yield from sizes.at((first + past, second + past), ("own",))
+
+
+def combined_trials(
+    puzzle: Puzzle, found: list[Threshold], meter: Meter
+) -> Iterator[tuple[int, Trial]]:
+    """Sizes that thresholds reach together, as in `a[::9][::9]`, each with a test there."""
+    parts = [each.number for each in found if each.role and each.number <= LARGEST_SIZE]
+    groups = [each for n in (2, 3, 4) for each in combinations(parts[-_MOST_PAIRED:], n)]
+    if not groups:
+        return
+    own_line = translate(read_expression(puzzle.line, puzzle))
+    sizes = _SizeTests(puzzle, own_line, parts, meter)
+    with suppress(CostError):  # The puzzle's own line has used up the meter.
+        for number in sorted({join(group) for group in groups for join in (sum, prod)}):
+            if LONGEST_SHORT_TEST <= number <= LARGEST_SIZE:
+                for lengths, _ in sizes.lengths_from(number, 2):
+                    yield from ((number, trial) for trial in sizes.at(lengths, ("spread",)))
 
 
 def _at_values(puzzle: Puzzle, own_line: Program, numbers: list[int]) -> Iterator[Trial]:
@@ -108,18 +127,26 @@ def _at_values(puzzle: Puzzle, own_line: Program, numbers: list[int]) -> Iterato
 
 
 class _SizeTests:
-    def __init__(self, puzzle: Puzzle, own_line: Program, pool: list[int], meter: Meter) -> None:
-        self._puzzle, self._own_line, self._pool, self._meter = puzzle, own_line, pool, meter
+    def __init__(self, puzzle: Puzzle, own_line: Program, numbers: list[int], meter: Meter) -> None:
+        self._puzzle, self._own_line, self._meter = puzzle, own_line, meter
+        widest = min(each.widest for each in puzzle.parameters) // LARGEST_SIZE
+        modest = [n for n in numbers if n <= max(widest, _WIDEST_IN_A_LONG_TEST)]
+        own = [sign * (n + past) for past in (0, 1) for n in modest[::-1] for sign in (1, -1)]
+        self._pool = [*own, 0, 1, -2]
         self._has_data = any(each.kind not in ("size", "count") for each in puzzle.parameters)
 
     def around(self, number: int) -> Generator[Trial, None, bool]:
         """Tests at and just past a size in each dimension. Returns whether all could be made."""
-        axes = range(len(self._puzzle.dimensions))
         reached = True
-        for axis, past in product(axes, (0, 1, 2)):
-            lengths = tuple(number + past if each == axis else _OTHER_SIZES[past] for each in axes)
-            reached &= yield from self.at(lengths, ("own", "spread", "high")[: 1 + past])
+        for lengths, past in self.lengths_from(number, len(_STYLES_PAST)):
+            reached &= yield from self.at(lengths, _STYLES_PAST[past])
         return reached
+
+    def lengths_from(self, number: int, count: int) -> Iterator[tuple[tuple[int, ...], int]]:
+        """`count` sizes in each dimension in turn, and how far each is past the first."""
+        axes = range(len(self._puzzle.dimensions))
+        for axis, past in product(axes, range(count)):
+            yield tuple(number + past if n == axis else _OTHER_SIZES[past] for n in axes), past
 
     def at(self, lengths: tuple[int, ...], styles: tuple[str, ...]) -> Generator[Trial, None, bool]:
         """A test in each style, and in others while zeros alone are expected."""
@@ -168,6 +195,8 @@ def _filled(fill: Fill, values: list[int] | None) -> Tensor:
         pool = range(low, high + 1)
     noise = bytearray(hashlib.shake_128(repr(tuple(fill)).encode()).digest(4 * count))
     picks = torch.frombuffer(noise, dtype=torch.int32).long() % len(pool)
+    if pool is values and fill.style == "own":  # Each of the answer's values, as far as they fit.
+        picks[: len(pool)] = torch.arange(min(count, len(pool)), device=CPU)
     items = picks + pool.start if isinstance(pool, range) else torch.tensor(pool, device=CPU)[picks]
     if fill.kind == "sorted":
         items = items.sort().values

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from threadpoolctl import ThreadpoolController
 
-from pargym.envs.tensors.aimed import aimed_trials, foreign_thresholds
+from pargym.envs.tensors.aimed import aimed_trials, combined_trials, foreign_thresholds
 from pargym.envs.tensors.budget import ORDINARY, ROOMY, CostError, Meter
 from pargym.envs.tensors.cases import Case
 from pargym.envs.tensors.interpreter import Program, translate
@@ -63,6 +63,10 @@ def _schedule(puzzle: Puzzle, expression: ast.expr) -> Iterator[tuple[Trial, Met
             yield trials[plan], Meter(ROOMY if found or size <= _LONGEST_ROOMY else ORDINARY), False
     for trial in aimed_trials(puzzle, found, long):
         yield trial, long.for_next_test(), True
+    joint = Meter(ROOMY)
+    for size, trial in combined_trials(puzzle, found, joint):
+        is_required = size <= (_LONGEST_REQUIRED_SQUARE if is_square else _LONGEST_ROOMY)
+        yield trial, joint.for_next_test(), is_required
 
 
 def _run(puzzle: Puzzle, program: Program, trial: Trial, meter: Meter) -> Outcome | None:

@@ -2,7 +2,7 @@
 
 A line that is right on the fixed tests and wrong elsewhere nearly always names the place: `i < 18`,
 `a == 9 * 9 * 9`, `arange(9999)[:i]`, `i * i < 999`. So a part without parameters is worked out, and
-a comparison or a division is solved for the point where it turns.
+a comparison, a division or a sum is solved for the point where it turns.
 """
 
 import ast
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 from itertools import pairwise
-from math import isfinite
+from math import isfinite, log2
 from typing import Any, NamedTuple
 
 from torch import Tensor
@@ -27,7 +27,7 @@ _SMALLEST = 3
 _INT64 = 2**63
 _GRID = (2, 6, 17, 131, 1031, 2**17, 2**31, 2**45, _INT64 - 1)
 _STEADY_RUN = 6
-_CEILING = 2**256
+_CEILING_BITS = 256
 
 _Curve = Callable[[int], Any]
 
@@ -75,10 +75,14 @@ class _Finder:
                     yield from self._gate(left, right, is_division=False)
             case ast.BinOp(left, symbol, right):
                 role = self._among(left, right)
-                yield from self.within(left, role)
-                yield from self.within(right, Role.VALUE if isinstance(symbol, ast.Sub) else role)
+                right_role = Role.VALUE if isinstance(symbol, ast.Sub) else role
+                inner = [*self.within(left, role), *self.within(right, right_role)]
+                yield from inner
                 if role and isinstance(symbol, ast.Mult | ast.Pow):
                     yield from _overflow(node)
+                elif role and _is_compound(left, right) and _has_large(inner):
+                    # Where a sum is 0, dividing by it fails and `0 ** it` is 1.
+                    yield from (Threshold(x, Role.VALUE) for x in _turning_points(_curve(node), 1))
             case ast.Subscript(target, key):
                 yield from self.within(target, Role.SENTINEL)
                 yield from self.within(key, Role.BOUND)
@@ -94,17 +98,31 @@ class _Finder:
 
     def _gate(self, left: ast.expr, right: ast.expr, *, is_division: bool) -> Iterator[Threshold]:
         role = Role.BOUND if self._among(left, right) else Role.VALUE
-        inner = [*self.within(left, role), *self.within(right, role)]
-        yield from inner
-        if not any(isinstance(side, ast.BinOp) for side in (left, right)):
+        if not is_division and (self._is_below(left, right) or self._is_below(right, left)):
+            role = Role.VALUE
+        yield from self.within(left, role)
+        yield from self.within(right, role)
+        if not _is_compound(left, right):
             return
         ours, theirs = _curve(left), _curve(right)
 
         def gap(x: int) -> Any:
-            return abs(ours(x)) - abs(theirs(x)) if is_division else ours(x) - theirs(x)
+            one, other = ours(x), theirs(x)
+            if one == other != 0 and ours(2 * x) == theirs(2 * x) and type(one - other) is float:
+                raise FloatingPointError  # `x + 0.5` has been rounded to `x`, which is no bound.
+            return abs(one) - abs(other) if is_division else one - other
 
         for sign in (1,) if role else (1, -1):
             yield from (Threshold(point, role) for point in _turning_points(gap, sign))
+
+    def _is_below(self, number: ast.expr, other: ast.expr) -> bool:
+        """Whether a negative constant meets a size or a position, which never gets down to it."""
+        while isinstance(other, ast.Subscript):
+            other = other.value
+        match other:
+            case ast.Name() | ast.Attribute() | ast.Call(ast.Name("arange")):
+                return isinstance(value := _constant(number), int | float) and value < 0
+        return False
 
     def _among(self, *neighbours: ast.expr) -> Role:
         return Role.VALUE if any(map(self._is_data, neighbours)) else Role.SENTINEL
@@ -121,6 +139,14 @@ class _Finder:
             case ast.BinOp(left, _, right):
                 return self._is_data(left) or self._is_data(right)
         return any(map(self._is_data, ast.iter_child_nodes(node)))
+
+
+def _is_compound(*sides: ast.expr) -> bool:
+    return any(isinstance(side, ast.BinOp) for side in sides)
+
+
+def _has_large(found: list[Threshold]) -> bool:
+    return any(each.number >= _SMALLEST for each in found)
 
 
 def _role_of_argument(helper: str) -> Role:
@@ -167,11 +193,18 @@ def _curve(node: ast.expr) -> _Curve:
             return (lambda x: -inner(x)) if isinstance(sign, ast.USub) else inner
         case ast.BinOp(left, ast.Pow(), right):
             base, exponent = _curve(left), _curve(right)
-            return lambda x: min(abs(base(x)) ** min(exponent(x), 256), _CEILING)
+            return lambda x: _power(abs(base(x)), exponent(x))
         case ast.BinOp(left, symbol, right) if not isinstance(symbol, ast.Mod | ast.MatMult):
             function, ours, theirs = OPERATORS[type(symbol)], _curve(left), _curve(right)
             return lambda x: function(ours(x), theirs(x))
     return lambda x: x
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """A power that stops growing at the ceiling, so that it is quick for any exponent."""
+    if base and exponent * log2(base) >= _CEILING_BITS:
+        return 2**_CEILING_BITS
+    return base**exponent
 
 
 def _overflow(node: ast.BinOp) -> Iterator[Threshold]:
