@@ -2,6 +2,7 @@
 
     pargym eval registers --agent program:examples/policy
 
+It solves the tasks that ask for the fewest registers, so not `spill-N` or `function-N`.
 It checks its allocation before it submits it, to show that a policy may take several turns.
 """
 

@@ -44,6 +44,7 @@ def test_eval_writes_a_folder_that_grades_the_same_again(tmp_path):
     assert summary(folder)["overall"]["mean_reward"] == pytest.approx(mean)
     assert result.stdout.splitlines()[-1].split()[:3] == ["registers", "12", f"{mean:.3f}"]
     assert "pass@2" in result.stdout
+    assert result.stdout.splitlines()[-1].split()[7:9] == ["1.000", "0.250"]  # Baseline and floor.
     again = parse_lines(run_pargym("grade", folder / "episodes.jsonl").stdout)
     assert sorted(again, key=lambda line: line["episode"]) == lines
     listed = run_pargym("tasks", "registers", "path-8", "cycle-8", "--count", 3, "--split", "test")
@@ -105,10 +106,9 @@ def test_demo_compares_the_three_agents_and_keeps_what_was_there(pargym, tmp_pat
     result = pargym("demo --effort quick")
     assert result.exit_code == 0
     rows = {tuple(row.split()[:2]): row.split()[2:] for row in result.stdout.splitlines()}
-    assert rows["registers", "reference"][:2] == ["12", "1.000"]
-    assert rows["warehouse", "reference"][0] == "8"
-    if importlib.util.find_spec("torch"):
-        assert rows["tensors", "reference"][:2] == ["21", "1.000"]
+    for env in ("registers", "warehouse", "tensors")[: 2 + bool(importlib.util.find_spec("torch"))]:
+        rewards = [float(rows[env, agent][1]) for agent in ("reference", "baseline", "random")]
+        assert rewards[0] - 0.05 > rewards[1] > rewards[2]
     costs = [float(rows["warehouse", agent][-1]) for agent in ("par", "reference", "baseline")]
     assert costs[0] == 20 <= costs[1] <= costs[2]
     folders = [path for path in home.iterdir() if path.is_dir()]

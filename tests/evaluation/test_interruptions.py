@@ -65,6 +65,7 @@ def test_a_stopped_run_keeps_its_episodes_and_leaves_no_process(tmp_path, stop):
         assert "Traceback" not in complaints
         if stop == signal.SIGINT:
             assert (process.returncode, "resumes" in complaints) == (130, True)
+            assert "run: pargym report" in complaints
         now = (tmp_path / "episodes.jsonl").read_bytes()
         assert now.startswith(kept)
         kept = now[: now.rindex(b"\n") + 1]

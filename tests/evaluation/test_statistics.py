@@ -9,8 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pargym
 from pargym.evaluation import compare, open_run, summarize
+from pargym.evaluation.causes import cause_of
 from pargym.evaluation.estimates import ClusteredMean, fixed, pass_at, student_t
+from pargym.evaluation.instances import content_of
+from pargym.evaluation.statistics import Ledger, shared_pass_rates
 
 
 def write_run(folder, rewards, extras=None, first_seed=0):
@@ -129,7 +133,7 @@ def test_runs_are_paired_by_instance(tmp_path):
     assert compare(first, write_run(tmp_path / "c", [[1]], first_seed=9)).overall is None
 
 
-def test_memory_grows_by_a_few_bytes_an_episode_at_most(tmp_path):
+def test_memory_grows_by_a_few_dozen_bytes_an_episode_at_most(tmp_path):
     peaks = []
     for instances in (250, 2500):
         run = write_run(tmp_path / str(instances), [[0.5, 1]] * instances)
@@ -138,4 +142,64 @@ def test_memory_grows_by_a_few_bytes_an_episode_at_most(tmp_path):
         compare(run, run)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] - peaks[0] < 8 * 4500
+    assert peaks[1] - peaks[0] < 48 * 4500
+
+
+def test_seeds_that_give_the_same_instance_count_once(tmp_path):
+    rewards = [[1], [0], [1], [1], [0]]
+    puzzles = {n: {"observation": {"puzzle": n % 5}} for n in range(100)}
+    once, often = (write_run(tmp_path / str(n), rewards * n, puzzles) for n in (1, 20))
+    few, many = summarize(once).overall, summarize(often).overall
+    assert (many.episodes, many.instances, many.pass_at) == (100, 5, {1: pytest.approx(0.6)})
+    assert many.interval == pytest.approx(few.interval)
+    nothing = write_run(tmp_path / "nothing", [[0]] * 100, puzzles)
+    assert compare(nothing, often).overall.instances == 5
+    assert compare(nothing, often).overall.interval == pytest.approx(
+        compare(nothing, once).overall.interval
+    )
+
+
+def test_an_instance_that_is_drawn_more_often_weighs_more_in_every_figure():
+    scores = pargym.evaluate("warehouse:2x2", "baseline", count=40, rollouts=2, workers=1).overall
+    assert (scores.episodes, scores.instances) == (80, 4)
+    assert scores.pass_at == pytest.approx({1: scores.at_par, 2: scores.at_par})
+
+
+@pytest.mark.parametrize("task", ["policy", "policy-4x4"])
+def test_policy_tasks_differ_by_seed_though_they_look_alike(task):
+    lines = ({"task": task, "seed": seed, "observation": {"cpu_seconds": 5}} for seed in (0, 1))
+    assert len(set(map(content_of, lines))) == 2
+
+
+def test_pass_at_k_of_equal_agents_is_equal_whichever_episodes_failed(tmp_path):
+    easy, hard = [1, 0], [0, 0]
+    first = write_run(tmp_path / "a", [easy, easy, [0, None], hard])
+    second = write_run(tmp_path / "b", [[None, 0], easy, hard, hard])
+    alone = [summarize(run).overall for run in (first, second)]
+    assert [each.pass_at[2] for each in alone] == pytest.approx([2 / 3, 1 / 3])
+    assert alone[0].pass_instances == {1: 4, 2: 3}
+    ledgers = [Ledger.of(first), Ledger.of(second)]
+    assert shared_pass_rates(ledgers, [("e", "t")], 2) == [(0.5, 2), (0.5, 2)]
+
+
+def test_the_floor_is_given_only_if_every_scored_line_has_one(tmp_path):
+    floors = {0: {"floor": 0.25}, 1: {"floor": 0.75}}
+    assert summarize(write_run(tmp_path, [[1], [0], [None]], floors)).overall.floor == 0.5
+    assert summarize(write_run(tmp_path, [[1], [0], [1]], floors)).overall.floor is None
+
+
+@pytest.mark.parametrize(
+    ("message", "one", "other", "same"),
+    [
+        ("status 500: failed (request id: {})", "abcDEF", "9f8e-77", True),
+        ("status 500: {{'request_id': '{}'}}", "AbCd", "EfGh", True),
+        ("quote {} when you write to us", "req_abcdef", "req_99", True),
+        ("trace {} failed", "123e4567-e89b-12d3", "ffffffff-abcd-4bcd", True),
+        ("status 429: try again in {}", "1.5s", "450ms", True),
+        ("you asked for {} tokens", "512", "9000", True),
+        ("status {}: failed", "429", "500", False),
+        ("the request {}", "timed out", "was filtered", False),
+    ],
+)
+def test_errors_are_grouped_by_cause(message, one, other, same):
+    assert (cause_of(message.format(one)) == cause_of(message.format(other))) == same

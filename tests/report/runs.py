@@ -1,5 +1,6 @@
 """Run folders for the report's tests: real episodes, played by scripted agents."""
 
+import html
 import json
 import re
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from pargym.evaluation.agents.base import Agent, ending
 from pargym.evaluation.agents.solver import SolverAgent
 from pargym.evaluation.runner import Resources, evaluate
 from pargym.evaluation.settings import Settings, chosen_tasks
+from pargym.workspace.program import Program
 
 HOSTILE = (
     "</script></style><!--<script>window.hacked = 1</script>"
@@ -64,3 +66,35 @@ def edit_run(folder, old, new):
 
 def episodes_of(html):
     return json.loads(re.search(r'id="data">(.*?)</script>', html).group(1))["episodes"]
+
+
+def text_of(page):
+    body = page[page.index("<body>") : page.index('<script type="application/json"')]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+def repeat(folder, episodes_wanted, rare):
+    """Stretch a run of one episode, and give the episodes in `rare` those fields."""
+    line = json.loads((folder / "episodes.jsonl").read_text())
+    edit_run(folder, '"count": 1,', f'"count": {episodes_wanted},')
+    with (folder / "episodes.jsonl").open("w") as file:
+        for n in range(episodes_wanted):
+            print(json.dumps(line | {"episode": n, "seed": n} | rare.get(n, {})), file=file)
+    return folder
+
+
+def coding_run(folder, programs, scores):
+    """A coding agent's run of one episode, which submitted these programs and chose the last."""
+    make_run(folder, "baseline", "registers:path-8")
+    edit_run(folder, '"baseline"', '"command:my-agent"')
+    for name, files in enumerate(programs):
+        Program(files).write(folder / "workspaces" / "it" / str(name))
+    line = json.loads((folder / "episodes.jsonl").read_text())
+    line["submissions"] = [
+        {"score": score, "seconds": 100.0 * n**2, "completed": 8}
+        for n, score in enumerate(scores, 1)
+    ]
+    line["workspace"] = {"folder": "workspaces/it", "chosen": str(len(scores)), "validation": {}}
+    line["workspace"] |= {"exit_status": None, "seconds": 1000.0}
+    (folder / "episodes.jsonl").write_text(json.dumps(line | {"baseline_score": 0.5}) + "\n")
+    return folder

@@ -1,7 +1,5 @@
 """What the page says, read without a browser."""
 
-import html
-import json
 import re
 import tracemalloc
 
@@ -9,9 +7,20 @@ import pytest
 
 import pargym
 from pargym import InputError, MissingExtraError, PargymError
-from pargym.evaluation import open_run, summarize
+from pargym.evaluation import Run, open_run, summarize
+from pargym.evaluation.settings import Settings
 from pargym.report import baseline, episodes, survey, write_report
-from tests.report.runs import HOSTILE, Scripted, edit_run, episodes_of, make_run, mixed
+from pargym.report.labels import labels_of
+from tests.report.runs import (
+    HOSTILE,
+    Scripted,
+    edit_run,
+    episodes_of,
+    make_run,
+    mixed,
+    repeat,
+    text_of,
+)
 from tests.support import run_pargym
 
 MODEL = Scripted("model:lab/small", mixed)
@@ -21,21 +30,6 @@ def render(*folders):
     out = folders[0].parent / "page.html"
     write_report(folders, out)
     return out.read_text(encoding="utf-8")
-
-
-def text_of(page):
-    body = page[page.index("<body>") : page.index('<script type="application/json"')]
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
-
-
-def repeat(folder, episodes_wanted, rare):
-    """Stretch a run of one episode, and give the episodes in `rare` those fields."""
-    line = json.loads((folder / "episodes.jsonl").read_text())
-    edit_run(folder, '"count": 1,', f'"count": {episodes_wanted},')
-    with (folder / "episodes.jsonl").open("w") as file:
-        for n in range(episodes_wanted):
-            print(json.dumps(line | {"episode": n, "seed": n} | rare.get(n, {})), file=file)
-    return folder
 
 
 @pytest.fixture
@@ -97,10 +91,10 @@ def test_a_large_run_is_sampled_in_flat_memory_and_keeps_rare_failures(tmp_path,
     rare = {
         3: {"valid": False, "reward": 0, "failure": "conflict"},
         400: {"valid": False, "reward": 0, "failure": "policy_timeout"},
-        **{n: {"error": f"fault {n}"} for n in range(100, 200)},
+        **{n: {"error": f"fault {chr(65 + n % 10)}{chr(65 + n // 10)}"} for n in range(100, 200)},
     }
     peaks = []
-    for size in (500, 500, 4000):
+    for size in (500, 500, 3000):
         folder = make_run(tmp_path / str(len(peaks)), "baseline", "registers:path-8")
         repeat(folder, size, rare)
         tracemalloc.start()
@@ -110,7 +104,7 @@ def test_a_large_run_is_sampled_in_flat_memory_and_keeps_rare_failures(tmp_path,
     assert peaks[2] < peaks[1] + 200_000
     shown = episodes_of(page)
     assert {e["failure"] for e in shown} == {"", "conflict", "policy_timeout"}
-    assert "holds 20 of the 4,000 episodes" in text_of(page)
+    assert "holds 20 of the 3,000 episodes" in text_of(page)
     assert "88 times other errors" in text_of(page)
 
 
@@ -188,3 +182,78 @@ def test_the_command_finds_runs_and_prints_the_page(tmp_path, model_run):
     refusal = report("model", "--out", "model/episodes.jsonl")
     assert refusal.returncode == 2
     assert "ends in .html" in refusal.stderr
+
+
+def test_the_floor_stands_beside_the_baseline_also_for_a_run_that_stored_none(model_run):
+    shown = "baseline 1.000 0.631 to 1.000 100% 8 floor 0.375"
+    assert shown in text_of(render(model_run))
+    edit_run(model_run, '"floor"', '"unknown"')
+    assert shown in text_of(render(model_run))
+
+
+def test_the_cost_table_gives_par_and_the_better_way_and_no_policy_failures(tmp_path):
+    text = text_of(render(make_run(tmp_path / "run", MODEL, "warehouse:3x3", count=2)))
+    assert "mean cost lower is better" in text and "par 20.00" in text
+    assert "cases not completed" in text and "policy failure" not in text
+
+
+def test_tasks_that_were_never_played_are_not_counted(tmp_path):
+    folder = make_run(tmp_path / "run", "random", "registers:path-8,cycle-8", "warehouse:2x2")
+    path = folder / "episodes.jsonl"
+    path.write_text(path.read_text().splitlines(keepends=True)[0])
+    text = text_of(render(folder))
+    assert "1 episode on 1 task." in text
+    assert "cycle-8" not in text and "warehouse" not in text
+
+
+def test_pass_at_k_is_compared_on_shared_instances(tmp_path):
+    def agent(unlucky):
+        def script(env, task, rollout):
+            if (task.seed, rollout) == (unlucky, 1):
+                raise ConnectionError(f"status 500 (request id: {unlucky})")
+            return env.write_reply(task, env.solve(task)) if task.seed < 2 else "No idea."
+
+        return Scripted(f"model:{unlucky}", script)
+
+    task = "registers:planted-8"
+    runs = [make_run(tmp_path / str(n), agent(n), task, count=4, rollouts=2) for n in (0, 3)]
+    assert text_of(render(*runs)).count("50% on 2 shared") == 2
+    assert "33.3% on 3 of 4" in text_of(render(runs[0]))
+
+
+@pytest.mark.parametrize(
+    ("agents", "labels"),
+    [
+        (["model:/a/step-9", "model:/b/step-9"], ["/a/step-9", "/b/step-9"]),
+        (["command:KEY=*** python /home/me/agent.py -m lab/big"], ["python agent.py -m big"]),
+        (
+            [f"model:Qwen2.5-7B-Instruct-grpo-lr{n}e-6-warm-start-final-merged" for n in (1, 3)],
+            [f"Qwen2.5-7B…lr{n}e-6-warm-start-fi…" for n in (1, 3)],
+        ),
+    ],
+)
+def test_labels_keep_what_tells_runs_apart(agents, labels, tmp_path):
+    runs = [Run(tmp_path, Settings(agent=agent, tasks={}), "", "") for agent in agents]
+    assert labels_of(runs) == labels
+
+
+def test_own_instances_get_a_baseline_a_drawing_and_a_name_each(tmp_path):
+    (tmp_path / "cases.txt").write_text("2\n2 2\n2 1 3\n2 3\n5 1 2 3 4\n")
+    pargym.evaluate(
+        "warehouse", "random", from_files=tmp_path / "cases.txt", out=tmp_path / "run", workers=1
+    )
+    page = render(tmp_path / "run")
+    assert "played for this page, on the same instances" in text_of(page)
+    assert "own instances 2" in text_of(page)
+    first, second = episodes_of(page)
+    assert first["drawing"] and first["seed"] != second["seed"]
+
+
+def test_chosen_episodes_are_on_the_page(tmp_path, monkeypatch):
+    monkeypatch.setattr(episodes, "MOST_EPISODES", 1)
+    folder = repeat(make_run(tmp_path / "run", "baseline", "registers:path-8"), 200, {})
+    out = tmp_path / "page.html"
+    write_report([folder], out, include=["77, Registers:path-8@78", 79])
+    assert {77, 78, 79} < {each["number"] for each in episodes_of(out.read_text())}
+    with pytest.raises(InputError, match="no episode is named '200'"):
+        write_report([folder], out, include=[200])

@@ -10,6 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from pargym.cli.terminal import printable, say
+from pargym.evaluation.causes import cause_of
 from pargym.evaluation.runner import Progress
 
 _ERRORS_TOLD = 3
@@ -49,8 +50,9 @@ def progress_bar(label: str) -> Iterator[Callable[[Progress], None]]:
             bar.start()
             _follow_stderr()
         bar.update(bar.task_ids[0], completed=ended, score=score)
-        if progress.last_error and progress.last_error not in told and len(told) < _ERRORS_TOLD:
-            told.add(progress.last_error)
+        is_telling = progress.last_error and len(told) < _ERRORS_TOLD
+        if is_telling and (cause := cause_of(progress.last_error)) not in told:
+            told.add(cause)
             say(f"pargym: an episode ended in an error: {progress.last_error}")
         if bar.disable and (ended == progress.planned or time.monotonic() - logged > _LOG_SECONDS):
             logged = time.monotonic()

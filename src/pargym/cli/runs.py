@@ -1,16 +1,20 @@
-"""What `eval` and `demo` share: choosing the environments, and running with a progress bar."""
+"""What the commands that make runs share: the environments, the progress bar and the results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pargym.cli.progress import progress_bar
+from pargym.cli.tables import print_run
 from pargym.cli.terminal import say
 from pargym.core.errors import MissingExtraError
 from pargym.core.registry import make
 from pargym.evaluation.agents.base import Agent
+from pargym.evaluation.folder import REPORT_FILE
 from pargym.evaluation.runner import Resources, evaluate
 from pargym.evaluation.settings import Settings
 from pargym.evaluation.statistics import Summary
+from pargym.report.page import Report
+from pargym.report.scoreboard import Board
 
 
 def installed(environments: Iterable[str]) -> list[str]:
@@ -30,3 +34,15 @@ def run(agent: Agent, settings: Settings, folder: Path, resources: Resources) ->
     """Evaluate into `folder`, showing the progress."""
     with progress_bar(settings.agent) as show:
         return evaluate(agent, settings, folder, resources, show)
+
+
+def show_results(summary: Summary, folder: Path) -> None:
+    """Write a run's page and print its table, with the baseline that was played for the page."""
+    boards: Sequence[Board] = ()
+    try:
+        report = Report([folder])
+        boards = report.boards
+        report.write(folder / REPORT_FILE)
+    finally:
+        print_run(summary, boards)
+    say(f"Wrote {folder}; open {folder / REPORT_FILE}")

@@ -33,6 +33,11 @@ class Run:
     pargym_version: str
     created: str
 
+    @property
+    def planned(self) -> int:
+        """How many episodes the whole run has."""
+        return self.settings.episodes
+
     def episodes(self) -> Iterator[Line]:
         """Each episode's line, once, in the order in which they ended. One is held at a time."""
         seen = bytearray(self.settings.episodes)

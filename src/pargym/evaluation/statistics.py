@@ -1,26 +1,22 @@
-"""A run's scores, and the paired difference of two runs, from one pass over the episodes.
-
-An instance is held only until its last rollout has been read, so memory does not grow with a run.
-"""
+"""A run's scores, and the paired difference of two runs, from one pass over the episodes."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
-from itertools import zip_longest
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 from pargym.core.lines import Line
 from pargym.core.policies.running import POLICY_FAILURE_PREFIX
-from pargym.core.seeds import stable_hash
-from pargym.core.task import CUSTOM
 from pargym.evaluation.estimates import ONE, ClusteredMean, Interval, fixed, pass_at
 from pargym.evaluation.folder import FORMAT_VERSION, Run
+from pargym.evaluation.instances import Rewards, content_of, shared
+from pargym.evaluation.settings import Settings
 
 OUTCOMES = ("at_par", "valid", "wrong", "unparsable", "truncated", "policy_failure", "error")
 
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128, 256)
-_InstanceName = tuple[str, str, int]
+TaskName = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -31,6 +27,7 @@ class Scores:
     """Episodes with a reward."""
     errors: int
     instances: int
+    """Different ones: seeds that give the same instance count once."""
     mean_reward: float | None
     standard_error: float | None
     interval: Interval | None
@@ -45,6 +42,10 @@ class Scores:
     usage: dict[str, int]
     figures: dict[str, float | None]
     """The environment's own figures."""
+    floor: float | None = None
+    """The mean floor of the episodes, if each line has one."""
+    pass_instances: dict[int, int] = field(default_factory=dict)
+    """For each k of `pass_at`, the instances behind it: those with k scored episodes."""
 
 
 @dataclass(frozen=True)
@@ -100,91 +101,106 @@ def outcome(line: Line) -> str:
 
 def summarize(run: Run) -> Summary:
     """The scores of all the episodes that are in the run's folder now."""
-    settings = run.settings
-    tallies = {name: _Tally() for name in settings.named_tasks}
-
-    def counted() -> Iterator[Line]:
-        for line in run.episodes():
-            tallies[line["env"], line["task"]].add_episode(line)
-            yield line
-
-    for (env, task, _), instance in _instances(counted(), settings.rollouts):
-        tallies[env, task].add_instance(instance)
-
-    def scores(names: Iterable[tuple[str, str]], with_figures: bool = True) -> Scores:
-        return _scores([tallies[name] for name in names], settings.rollouts, with_figures)
-
-    return Summary(
-        agent=settings.agent,
-        planned=settings.episodes,
-        overall=scores(tallies, with_figures=len(settings.tasks) == 1),
-        environments={
-            env: scores((env, task) for task in tasks) for env, tasks in settings.tasks.items()
-        },
-        tasks={
-            env: {task: scores([(env, task)]) for task in tasks}
-            for env, tasks in settings.tasks.items()
-        },
-    )
+    return Ledger.of(run).summary()
 
 
 def compare(first: Run, second: Run) -> Comparison:
     """Pair the two runs by instance, which takes the instances' own difficulty out of the error."""
-    shared = set(first.settings.named_tasks) & set(second.settings.named_tasks)
-    by_task: dict[tuple[str, str], ClusteredMean] = defaultdict(ClusteredMean)
-    unpaired: dict[_InstanceName, int] = {}
-    for both in zip_longest(_signed_means(first, shared, -1), _signed_means(second, shared, 1)):
-        for name, mean in filter(None, both):
-            if name in unpaired:
-                by_task[name[:2]].add(unpaired.pop(name) + mean)
-            else:
-                unpaired[name] = mean
-
-    paired: dict[str, dict[str, ClusteredMean]] = defaultdict(dict)
-    for env, task in first.settings.named_tasks:
-        if (env, task) in by_task:
-            paired[env][task] = by_task[env, task]
-    return Comparison(
-        overall=_difference(by_task.values()) if by_task else None,
-        environments={env: _difference(tasks.values()) for env, tasks in paired.items()},
-        tasks={
-            env: {task: _difference([mean]) for task, mean in tasks.items()}
-            for env, tasks in paired.items()
-        },
-    )
+    return Ledger.of(second).less(Ledger.of(first))
 
 
-@dataclass(slots=True)
-class _Instance:
-    ended: int = 0
-    scored: int = 0
-    solved: int = 0
-    reward: int = 0
+class Ledger:
+    """All that the statistics need of a run's episodes."""
+
+    def __init__(self, settings: Settings, planned: int) -> None:
+        self.settings = settings
+        self._planned = planned
+        self._tallies = {name: _Tally(settings.rollouts) for name in settings.named_tasks}
+
+    @classmethod
+    def of(cls, run: Run) -> "Ledger":
+        ledger = cls(run.settings, run.planned)
+        for line in run.episodes():
+            ledger.add(line, content_of(line))
+        return ledger
+
+    def add(self, line: Line, content: int) -> None:
+        self._tallies[line["env"], line["task"]].add(line, content)
+
+    def rewards(self, task: TaskName) -> Rewards:
+        return self._tallies[task].rewards if task in self._tallies else Rewards(1)
+
+    def summary(self) -> Summary:
+        settings = self.settings
+        for tally in self._tallies.values():
+            tally.gather()
+
+        def scores(names: Iterable[TaskName], with_figures: bool = True) -> Scores:
+            return _scores([self._tallies[name] for name in names], settings.rollouts, with_figures)
+
+        return Summary(
+            agent=settings.agent,
+            planned=self._planned,
+            overall=scores(self._tallies, with_figures=len(settings.tasks) == 1),
+            environments={
+                env: scores((env, task) for task in tasks) for env, tasks in settings.tasks.items()
+            },
+            tasks={
+                env: {task: scores([(env, task)]) for task in tasks}
+                for env, tasks in settings.tasks.items()
+            },
+        )
+
+    def less(self, other: "Ledger") -> Comparison:
+        """This run's rewards less the other's, instance by instance."""
+        paired: dict[str, dict[str, ClusteredMean]] = defaultdict(dict)
+        for env, task in other.settings.named_tasks:
+            mean = ClusteredMean()
+            for ours, theirs in shared([self.rewards((env, task)), other.rewards((env, task))]):
+                gain = ours.reward // ours.scored - theirs.reward // theirs.scored
+                weight = max(ours.draws, theirs.draws)
+                mean.add(gain * weight, weight)
+            if mean.count:
+                paired[env][task] = mean
+        means = [mean for tasks in paired.values() for mean in tasks.values()]
+        return Comparison(
+            overall=_difference(means) if means else None,
+            environments={env: _difference(tasks.values()) for env, tasks in paired.items()},
+            tasks={
+                env: {task: _difference([mean]) for task, mean in tasks.items()}
+                for env, tasks in paired.items()
+            },
+        )
 
 
-def _instances(lines: Iterable[Line], rollouts: int) -> Iterator[tuple[_InstanceName, _Instance]]:
-    """Gather the rollouts of each instance that has a reward."""
-    unfinished: dict[_InstanceName, _Instance] = defaultdict(_Instance)
-    for line in lines:
-        is_own = line["task"] == CUSTOM
-        name = (line["env"], line["task"], stable_hash(line["ref"]) if is_own else line["seed"])
-        instance = unfinished[name]
-        instance.ended += 1
-        if "error" not in line:
-            instance.scored += 1
-            instance.solved += line["reward"] == 1
-            instance.reward += fixed(line["reward"])
-        if instance.ended == rollouts and unfinished.pop(name).scored:
-            yield name, instance
-    yield from ((name, instance) for name, instance in unfinished.items() if instance.scored)
+class PassRate(NamedTuple):
+    """pass@k, with the number of instances that it was taken on."""
+
+    rate: float
+    instances: int
 
 
-def _signed_means(
-    run: Run, tasks: set[tuple[str, str]], sign: int
-) -> Iterator[tuple[_InstanceName, int]]:
-    lines = (line for line in run.episodes() if (line["env"], line["task"]) in tasks)
-    for name, instance in _instances(lines, run.settings.rollouts):
-        yield name, sign * (instance.reward // instance.scored)
+def shared_pass_rates(
+    ledgers: Sequence[Ledger], tasks: Iterable[TaskName], k: int
+) -> list[PassRate]:
+    """Each run's pass@k on the instances where all have k scored episodes; none if there is none.
+
+    Errors seldom strike at random, so what they leave of two runs is not comparable as it stands.
+    """
+    records: list[Counter[_Record]] = [Counter() for _ in ledgers]
+    for task in tasks:
+        for seen in shared([ledger.rewards(task) for ledger in ledgers]):
+            if all(instance.scored >= k for instance in seen):
+                weight = max(instance.draws for instance in seen)
+                for counts, instance in zip(records, seen, strict=True):
+                    counts[_Record(instance.scored, instance.solved, weight)] += 1
+    return [rate for counts in records if (rate := _pass_rate(counts, k))]
+
+
+class _Record(NamedTuple):
+    scored: int
+    solved: int
+    weight: int
 
 
 def _difference(parts: Iterable[ClusteredMean]) -> Difference:
@@ -195,18 +211,24 @@ def _difference(parts: Iterable[ClusteredMean]) -> Difference:
 class _Tally:
     """The running counts for one task."""
 
-    def __init__(self) -> None:
+    def __init__(self, rollouts: int) -> None:
+        self.rewards = Rewards(rollouts)
         self.reward = ClusteredMean()
-        self.records: Counter[tuple[int, int]] = Counter()
-        """How many instances had each number of scored and of solved rollouts."""
+        self.records: Counter[_Record] = Counter()
+        self.floor_total = self.floor_count = 0
         self.outcomes: Counter[str] = Counter()
         self.failures: Counter[str] = Counter()
         self.usage: Counter[str] = Counter()
         self.figure_totals: Counter[str] = Counter()
         self.figure_counts: Counter[str] = Counter()
 
-    def add_episode(self, line: Line) -> None:
+    def add(self, line: Line, content: int) -> None:
         self.outcomes[outcome(line)] += 1
+        if "error" not in line:
+            self.rewards.add(content, line["reward"])
+            if isinstance(floor := line.get("floor"), int | float) and 0 <= floor <= 1:
+                self.floor_total += fixed(floor)
+                self.floor_count += 1
         if failure := line.get("failure"):
             self.failures[failure] += 1
         if usage := line.get("usage"):
@@ -215,15 +237,23 @@ class _Tally:
             self.figure_totals[name] += fixed(value or 0)
             self.figure_counts[name] += value is not None
 
-    def add_instance(self, instance: _Instance) -> None:
-        self.reward.add(instance.reward, instance.scored)
-        self.records[instance.scored, instance.solved] += 1
+    def gather(self) -> None:
+        """Work out `reward` and `records`, once the episodes are in."""
+        self.reward, self.records = ClusteredMean(), Counter()
+        for instance in self.rewards:
+            self.reward.add(instance.reward, instance.scored)
+            self.records[_Record(instance.scored, instance.solved, instance.draws)] += 1
 
 
 def _scores(tallies: list[_Tally], rollouts: int, with_figures: bool) -> Scores:
     reward = ClusteredMean.of(tally.reward for tally in tallies)
     outcomes = _sum(tally.outcomes for tally in tallies)
     failures = _sum(tally.failures for tally in tallies)
+    records = _sum(tally.records for tally in tallies)
+    ks = (k for k in sorted({*_USUAL_K, rollouts}) if k <= rollouts)
+    passes = {k: rate for k in ks if (rate := _pass_rate(records, k))}
+    floors = sum(tally.floor_total for tally in tallies)
+    has_floor = 0 < reward.count == sum(tally.floor_count for tally in tallies)
     return Scores(
         episodes=reward.count,
         errors=outcomes["error"],
@@ -232,21 +262,23 @@ def _scores(tallies: list[_Tally], rollouts: int, with_figures: bool) -> Scores:
         standard_error=reward.standard_error,
         interval=reward.reward_interval(),
         at_par=outcomes["at_par"] / reward.count if reward.count else None,
-        pass_at=_pass_rates(_sum(tally.records for tally in tallies), rollouts),
+        pass_at={k: each.rate for k, each in passes.items()},
         outcomes={name: outcomes[name] for name in OUTCOMES},
         failures=dict(sorted(failures.items(), key=lambda item: (-item[1], item[0]))),
         usage=dict(sorted(_sum(tally.usage for tally in tallies).items())),
         figures=_figures(tallies) if with_figures else {},
+        floor=floors / (reward.count * ONE) if has_floor else None,
+        pass_instances={k: each.instances for k, each in passes.items()},
     )
 
 
-def _pass_rates(records: Counter[tuple[int, int]], rollouts: int) -> dict[int, float]:
-    rates = {}
-    for k in sorted({*_USUAL_K, rollouts}):
-        if usable := {record: count for record, count in records.items() if record[0] >= k}:
-            chances = (pass_at(k, *record) * count for record, count in usable.items())
-            rates[k] = math.fsum(chances) / sum(usable.values())
-    return rates
+def _pass_rate(records: Counter[_Record], k: int) -> PassRate | None:
+    usable = [(record, count) for record, count in records.items() if record.scored >= k]
+    if not usable:
+        return None
+    chances = math.fsum(pass_at(k, r.scored, r.solved) * r.weight * count for r, count in usable)
+    weight = sum(record.weight * count for record, count in usable)
+    return PassRate(chances / weight, sum(count for _, count in usable))
 
 
 def _figures(tallies: list[_Tally]) -> dict[str, float | None]:

@@ -1,12 +1,17 @@
 """Chooses the episodes that the page holds, and cuts each down to what the page shows."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
+from pargym.core.actions import as_action
 from pargym.core.errors import describe
 from pargym.core.lines import Line, read_task
-from pargym.report.survey import MOST_EPISODES, Group, Survey
+from pargym.report.choice import short_ref
+from pargym.report.survey import MOST_EPISODES, Survey, kind_of
+from pargym.report.versions import versions_of
 
 Shown = dict[str, Any]
 
@@ -19,7 +24,7 @@ _MOST_TURNS = 40
 
 
 def choose_episodes(surveys: Sequence[Survey]) -> list[Shown]:
-    """Each environment gets an equal part of the page, filled from every group in turn."""
+    """Each environment gets an equal part of the page, filled from every sample in turn."""
     environments = dict.fromkeys(env for survey in surveys for env in survey.summary.environments)
     return [
         episode
@@ -29,49 +34,73 @@ def choose_episodes(surveys: Sequence[Survey]) -> list[Shown]:
 
 
 def _choose(env: str, surveys: Sequence[Survey], share: float) -> list[Shown]:
-    chosen: list[Shown] = []
-    room = _MOST_CHARACTERS * share
-    for round_number, run, group, line in _in_turn(env, surveys):
-        if round_number and (room <= 0 or len(chosen) >= MOST_EPISODES * share):
+    shown: dict[int, Shown] = {}
+    for run, survey in enumerate(surveys):  # These take no room from the samples.
+        shown |= {place: _shown(run, survey, place, math.inf) for place in survey.chosen(env)}
+    room, most = _MOST_CHARACTERS * share, len(shown) + MOST_EPISODES * share
+    for round_number, run, place in _in_turn(env, surveys):
+        if round_number and (room <= 0 or len(shown) >= most):
             break
-        episode = _shown(run, group, line) | _drawing(line, room)
-        room -= len(json.dumps(episode))
-        chosen.append(episode)
+        if place not in shown:
+            shown[place] = _shown(run, surveys[run], place, room)
+            room -= len(json.dumps(shown[place]))
     tasks = dict.fromkeys(task for s in surveys for task in s.summary.tasks.get(env, ()))
     order = {task: place for place, task in enumerate(tasks)}
-    return sorted(chosen, key=lambda e: (order[e["task"]], int(e["seed"]), e["run"], e["rollout"]))
+    return sorted(
+        shown.values(),
+        key=lambda e: (order[e["task"]], len(e["seed"]), e["seed"], e["run"], e["rollout"]),
+    )
 
 
-def _in_turn(env: str, surveys: Sequence[Survey]) -> Iterator[tuple[int, int, Group, Line]]:
+def _in_turn(env: str, surveys: Sequence[Survey]) -> Iterator[tuple[int, int, int]]:
     samples = [
-        (run, group, survey.sample(group))
-        for run, survey in enumerate(surveys)
-        for group in survey.groups()
-        if group.env == env
+        [(run, place) for place in sample]
+        for run, s in enumerate(surveys)
+        for sample in s.samples(env)
     ]
-    for round_number in range(MOST_EPISODES):
-        for run, group, sample in samples:
-            if (line := next(sample, None)) is not None:
-                yield round_number, run, group, line
+    for round_number, drawn in enumerate(zip_longest(*samples)):
+        for run, place in filter(None, drawn):
+            yield round_number, run, place
 
 
-def _shown(run: int, group: Group, line: Line) -> Shown:
-    is_error = group.outcome == "error"
-    facts = {"par": line.get("par")} | _mapping(line, "metrics") | _mapping(line, "usage")
+def _shown(run: int, survey: Survey, place: int, room: float) -> Shown:
+    line = survey.episode(place)
+    is_error = "error" in line
+    facts = {"par": line.get("par"), "floor": line.get("floor")}
+    facts |= _mapping(line, "metrics") | _mapping(line, "usage") | _loop_facts(line)
     return {
         "run": run,
-        "env": group.env,
-        "task": line["task"],
-        "seed": str(line["seed"]),  # JavaScript would round it.
+        "number": line["episode"],
+        **kind_of(line)._asdict(),
+        "seed": short_ref(line).rpartition("@")[2],  # As text, or JavaScript would round it.
         "rollout": line["rollout"],
-        "outcome": group.outcome,
-        "failure": "" if is_error else group.detail,
         "reward": None if is_error else line["reward"],
         "feedback": _clip(line.get("error" if is_error else "feedback"), _FEEDBACK_CHARACTERS),
         "facts": {name: _fact(value) for name, value in facts.items() if value is not None},
         "prompt": _clip(line.get("prompt"), _PROMPT_CHARACTERS),
         "turns": _turns(line),
+        **_drawing(line, room),
+        **_work(line, survey, room),
     }
+
+
+def _loop_facts(line: Line) -> dict[str, object]:
+    if not (workspace := _mapping(line, "workspace")):
+        return {}
+    status = workspace["exit_status"]
+    return {
+        "seconds": round(workspace["seconds"], 1),
+        "exit status": "out of time" if status is None else status,
+    }
+
+
+def _work(line: Line, survey: Survey, room: float) -> Shown:
+    if not _mapping(line, "workspace"):
+        return {}
+    work = versions_of(line, survey.run.folder)
+    if len(json.dumps(work)) > room:
+        work |= {"lines": [], "versions": [each | {"files": None} for each in work["versions"]]}
+    return {"work": work}
 
 
 def _mapping(line: Line, name: str) -> dict[str, Any]:
@@ -118,7 +147,12 @@ def _drawing(line: Line, room: float) -> Shown:
     try:
         env, task = read_task(line)
         env.check_requirements()
-        drawing = env.family_of(task).view.draw(task, line.get("answer"))
+        answer = line.get("answer")
+        if answer is None and line.get("completion") is not None:
+            answer = action.answer if (action := env.read_reply(task, line["completion"])) else None
+        elif isinstance(answer, dict):
+            answer = as_action(answer, env.family_of(task).answer.field).answer
+        drawing = env.family_of(task).view.draw(task, answer)
     except Exception as error:  # A missing extra or a broken plug-in costs the drawing alone.
         return {"note": f"No drawing: {_clip(describe(error), _FEEDBACK_CHARACTERS)}"}
     if len(drawing) > max(room, 0):

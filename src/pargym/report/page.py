@@ -6,27 +6,29 @@ import json
 import os
 import re
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import jinja2
 
 import pargym
-from pargym.core.environment import SOLVERS
 from pargym.core.errors import InputError, PargymError
 from pargym.core.policies.view import SOURCE_VIEW
 from pargym.core.registry import make
 from pargym.evaluation import Run, open_run
-from pargym.report import wording
+from pargym.evaluation.graded import GradedFile, open_graded
+from pargym.report import progress, wording
+from pargym.report.choice import Choice
 from pargym.report.episodes import choose_episodes
+from pargym.report.labels import labels_of
 from pargym.report.scoreboard import scoreboards
 from pargym.report.survey import Survey
 
 MAX_RUNS = 24
 
 _FOLDER = Path(__file__).parent / "templates"
+_SCRIPTS = ("text.js", "versions.js", "episode.js", "browser.js")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_FOLDER),
     autoescape=True,
@@ -35,63 +37,84 @@ _TEMPLATES = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 _TEMPLATES.filters.update(wording.FILTERS)
-_TEMPLATES.globals.update(OUTCOMES=wording.OUTCOME_NAMES)
+_TEMPLATES.tests["file"] = lambda run: isinstance(run, GradedFile)
+_TEMPLATES.globals.update(OUTCOMES=wording.OUTCOME_NAMES, BANDS=wording.BANDS, EDGES=progress.EDGES)
 
 
-def write_report(run_folders: Sequence[Path], out: Path) -> None:
-    """Write the page for one run, or for several side by side. A run need not be finished."""
-    if not 1 <= len(run_folders) <= MAX_RUNS:
-        raise InputError(f"a report takes from 1 to {MAX_RUNS} runs, not {len(run_folders)}")
-    runs = [open_run(folder) for folder in run_folders]
-    out = Path(out)
-    draft = out.with_name(f".{out.name}.{os.getpid()}")
-    try:
-        page = _render(runs)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")
-        draft.replace(out)
-    except OSError as error:
-        raise PargymError(f"cannot write the report {out}: {error}") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+def write_report(
+    run_folders: Sequence[Path], out: Path, *, include: Iterable[str | int] = ()
+) -> None:
+    """Write the page for one run, or for several side by side. A run need not be finished.
+
+    A file of graded lines can take a folder's place. `include` names episodes, by number or by
+    ref, that the page must hold.
+    """
+    Report(run_folders, include).write(Path(out))
 
 
-def _render(runs: Sequence[Run]) -> str:
-    with tempfile.TemporaryFile() as spool:
-        surveys = [Survey(run, spool) for run in runs]
-        episodes = choose_episodes(surveys)
-    labels = _labels(runs)
-    styles, scripts = _assets(dict.fromkeys(e["env"] for e in episodes if e.get("drawing")))
-    data = {"runs": labels, "outcomes": wording.OUTCOME_NAMES, "episodes": episodes}
-    return _TEMPLATES.get_template("page.html").render(
-        policy=_security_policy(styles, scripts),
-        styles=styles,
-        scripts=scripts,
-        # With no "<" in it, nothing in the data can end its element.
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        surveys=surveys,
-        labels=labels,
-        boards=scoreboards(surveys, labels),
-        shown=len(episodes),
-        total=sum(s.summary.overall.episodes + s.summary.overall.errors for s in surveys),
-        version=pargym.__version__,
-    )
+class Report:
+    """All that a page shows."""
+
+    def __init__(self, sources: Sequence[Path], include: Iterable[str | int] = ()) -> None:
+        if not 1 <= len(sources) <= MAX_RUNS:
+            raise InputError(f"a report takes from 1 to {MAX_RUNS} runs, not {len(sources)}")
+        choice = Choice([include] if isinstance(include, str) else include)
+        with ExitStack() as stack:
+            runs = [_open(Path(source), stack) for source in sources]
+            spool = stack.enter_context(tempfile.TemporaryFile())
+            self._surveys = [Survey(run, spool, choice) for run in runs]
+            choice.check_all_were_met()
+            self._episodes = choose_episodes(self._surveys)
+        self._labels = labels_of(runs)
+        self.boards = scoreboards(self._surveys, self._labels)
+
+    def write(self, out: Path) -> None:
+        draft = out.with_name(f".{out.name}.{os.getpid()}")
+        try:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            page = self._render()
+            draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")
+            draft.replace(out)
+        except OSError as error:
+            raise PargymError(f"cannot write the report {out}: {error}") from error
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def _render(self) -> str:
+        surveys, episodes = self._surveys, self._episodes
+        styles, scripts = _assets(dict.fromkeys(e["env"] for e in episodes if e.get("drawing")))
+        data = {
+            "runs": self._labels,
+            "outcomes": wording.OUTCOME_NAMES,
+            "bands": wording.BANDS,
+            "episodes": episodes,
+            "kinds": [
+                {"run": run, **kind._asdict(), "count": count}
+                for run, survey in enumerate(surveys)
+                for kind, count in sorted(survey.kinds.items())
+            ],
+        }
+        return _TEMPLATES.get_template("page.html").render(
+            policy=_security_policy(styles, scripts),
+            styles=styles,
+            scripts=scripts,
+            # With no "<" in it, nothing in the data can end its element.
+            data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+            surveys=surveys,
+            labels=self._labels,
+            boards=self.boards,
+            progress=progress.progress_of(surveys, self.boards),
+            shown=len(episodes),
+            total=sum(survey.kinds.total() for survey in surveys),
+            version=pargym.__version__,
+        )
 
 
-def _labels(runs: Sequence[Run]) -> list[str]:
-    """The end of each agent's name, with its folder or its position where that is ambiguous."""
-    agents = [run.settings.agent for run in runs]
-    labels = [Path(agent.partition(":")[2]).name or agent for agent in agents]
-    # A program in a folder named `baseline` must not pass for ours.
-    labels = [a if label in SOLVERS else label for a, label in zip(agents, labels, strict=True)]
-    for extras in ([run.folder.resolve().name for run in runs], range(1, len(runs) + 1)):
-        counts = Counter(labels)
-        labels = [
-            f"{label} ({extra})" if counts[label] > 1 else label
-            for label, extra in zip(labels, extras, strict=True)
-        ]
-    return labels
+def _open(source: Path, stack: ExitStack) -> Run:
+    if str(source) == "-" or (source.exists() and not source.is_dir()):
+        return open_graded(source, stack.enter_context(tempfile.TemporaryFile()))
+    return open_run(source)
 
 
 def _assets(environments: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -103,7 +126,8 @@ def _assets(environments: Iterable[str]) -> tuple[list[str], list[str]]:
             style, script = make(name).drawing_assets()
             styles.append(style)
             scripts.append(script)
-    scripts.append((_FOLDER / "page.js").read_text(encoding="utf-8"))
+    ours = "\n".join((_FOLDER / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    scripts.append(f"(() => {{\n{ours}}})();")  # One scope, apart from the drawings' scripts.
     return [_inline(css) for css in styles if css], [_inline(js) for js in scripts if js]
 
 

@@ -23,8 +23,15 @@ def find_runs(folders: Sequence[Path]) -> list[Path]:
 
 def page_path(folders: Sequence[Path], out: Path | None) -> Path:
     """Only a name that ends like a page's is written over, so a slip cannot destroy a run."""
+    if out is None and len(folders) > 1:
+        return Path("comparison.html")
     if out is None:
-        return folders[0] / REPORT_FILE if len(folders) == 1 else Path("comparison.html")
+        (source,) = folders
+        if source.is_dir():
+            return source / REPORT_FILE
+        if source.is_file() and source.suffix.lower() not in _PAGE_SUFFIXES:
+            return source.with_suffix(".html")
+        return Path(REPORT_FILE)
     out = out.expanduser()
     if out.is_dir():
         return out / REPORT_FILE

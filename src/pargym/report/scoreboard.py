@@ -1,18 +1,34 @@
 """Arranges the runs' scores and paired differences as the page's tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
 
 from pargym.core.errors import describe
-from pargym.evaluation import compare
-from pargym.evaluation.statistics import Comparison, Difference, Scores, Summary
+from pargym.core.family import FigureNote
+from pargym.evaluation.figures import figure_note
+from pargym.evaluation.statistics import (
+    Comparison,
+    Difference,
+    Ledger,
+    Scores,
+    Summary,
+    shared_pass_rates,
+)
 from pargym.report.baseline import BASELINE, play_baseline
 from pargym.report.survey import Survey
 
 _Place = tuple[str, ...]
 """No name for everything, one for an environment, and two for a task."""
 _Figure = TypeVar("_Figure", Scores, Difference)
+
+
+class Pass(NamedTuple):
+    """A row's pass@k, and the instances that it was taken on."""
+
+    rate: float
+    instances: int
+    is_shared: bool
 
 
 @dataclass(frozen=True)
@@ -24,6 +40,7 @@ class Row:
     scores: Scores
     differences: dict[str, Difference | None]
     """From each rival, by its label. None means that no instance is shared."""
+    passes: dict[int, Pass]
 
 
 @dataclass(frozen=True)
@@ -35,9 +52,9 @@ class Block:
     baseline: float | None
 
     @property
-    def figure_names(self) -> list[str]:
-        """The names of the environment's own figures, with repeats."""
-        return [name for row in self.rows for name in row.scores.figures]
+    def floor(self) -> float | None:
+        """That of the first run which has one. The first release stored none."""
+        return next((row.scores.floor for row in self.rows if row.scores.floor is not None), None)
 
 
 @dataclass(frozen=True)
@@ -47,6 +64,8 @@ class Board:
     total: Block
     tasks: list[Block] = field(default_factory=list)
     note: str = ""
+    baseline_sample: int | None = None
+    """How many instances the baseline played, if that is not all of them."""
 
     @property
     def rivals(self) -> list[str]:
@@ -55,19 +74,26 @@ class Board:
 
     @property
     def passes(self) -> list[int]:
-        """The values of k for pass@k: each run's largest. For k = 1 it is the share at par."""
-        return sorted({max(row.scores.pass_at, default=1) for row in self.total.rows} - {1})
+        """The values of k for pass@k."""
+        return sorted({k for row in self.total.rows for k in row.passes})
+
+    @property
+    def figures(self) -> dict[str, FigureNote]:
+        """The environment's own figures."""
+        names = (name for row in self.total.rows for name in row.scores.figures)
+        return {name: figure_note(self.total.name, name) for name in names} if self.tasks else {}
 
 
 @dataclass(frozen=True)
 class _Entrant:
     run: int | None
+    ledger: Ledger
     summary: Summary
     comparisons: dict[str, Comparison]
 
 
 def scoreboards(surveys: Sequence[Survey], labels: Sequence[str]) -> list[Board]:
-    """A board for each environment and, if there are several, one for them all."""
+    """A board for each environment that was played and, if there are several, one for them all."""
     baseline = next((s for s in surveys if s.summary.agent == BASELINE), None)
     others = [survey for survey in surveys if survey is not baseline]
     rivals = {BASELINE: baseline} if baseline else {}
@@ -77,73 +103,93 @@ def scoreboards(surveys: Sequence[Survey], labels: Sequence[str]) -> list[Board]
     entrants = {
         survey: _Entrant(
             number,
+            survey.ledger,
             survey.summary,
             {
-                name: compare(rival.run, survey.run)
+                name: survey.ledger.less(rival.ledger)
                 for name, rival in rivals.items()
                 if survey not in (rival, baseline)
             },
         )
         for number, survey in enumerate(surveys)
     }
-    environments = dict.fromkeys(env for survey in surveys for env in survey.summary.environments)
+    environments = dict.fromkeys(env for s in surveys for env in s.summary.tasks if _tasks(s, env))
     boards = [_board(env, entrants) for env in environments]
     # Means over different environments do not belong on one scale.
-    if len(boards) > 1 and all(s.summary.tasks.keys() == environments.keys() for s in surveys):
+    if len(boards) > 1 and all(_tasks(s, env) for s in surveys for env in environments):
         boards.append(Board(_block("all environments", (), list(entrants.values()))))
     return boards
 
 
+def _tasks(survey: Survey, env: str) -> list[str]:
+    """The tasks of which the run has an episode."""
+    return [task for task in survey.summary.tasks.get(env, ()) if (env, task) in survey.played]
+
+
 def _board(env: str, everyone: dict[Survey, _Entrant]) -> Board:
-    present = {survey: each for survey, each in everyone.items() if env in survey.summary.tasks}
-    entrants, note = list(present.values()), ""
+    present = {survey: each for survey, each in everyone.items() if _tasks(survey, env)}
+    entrants, note, sample = list(present.values()), "", None
     has_baseline = any(survey.summary.agent == BASELINE for survey in present)
-    if not has_baseline and any(survey.rewards[env] for survey in present):
-        entrants, note = _with_played_baseline(env, present)
-    tasks = dict.fromkeys(task for survey in present for task in survey.summary.tasks[env])
-    return Board(
-        _block(env, (env,), entrants), [_block(task, (env, task), entrants) for task in tasks], note
-    )
+    if not has_baseline and any(survey.instances[env] for survey in present):
+        try:
+            ledger, is_sample = play_baseline(env, list(present))
+        except Exception as error:  # The scores must be shown even where the environment is broken.
+            note = f"No baseline here: {describe(error)}"
+        else:
+            entrants = _beside(ledger, entrants)
+            note = "The baseline was played for this page, on the same instances."
+            if is_sample:
+                sample = entrants[-1].summary.overall.instances
+                note = (
+                    f"The baseline was played for this page, on a random {sample} of the same"
+                    " instances; the difference from it is taken on those alone."
+                )
+    tasks = dict.fromkeys(task for survey in present for task in _tasks(survey, env))
+    blocks = [_block(task, (env, task), entrants) for task in tasks]
+    return Board(_block(env, (env,), entrants), blocks, note, sample)
 
 
-def _with_played_baseline(env: str, present: dict[Survey, _Entrant]) -> tuple[list[_Entrant], str]:
-    try:
-        played = play_baseline(env, list(present))
-    except Exception as error:  # The scores must be shown even where the environment is broken.
-        return list(present.values()), f"No baseline here: {describe(error)}"
-    entrants = [
-        _Entrant(
-            each.run,
-            each.summary,
-            {BASELINE: played.comparisons[survey]}
-            | {name: other for name, other in each.comparisons.items() if name != BASELINE},
-        )
-        for survey, each in present.items()
-    ]
-    note = "The baseline was played for this page, on the same instances."
-    if played.is_sample:
-        note = (
-            f"The baseline was played for this page, on a random {played.summary.overall.instances}"
-            " of the same instances; the difference from it is taken on those alone."
-        )
-    return [*entrants, _Entrant(None, played.summary, {})], note
+def _beside(baseline: Ledger, entrants: list[_Entrant]) -> list[_Entrant]:
+    compared = []
+    for each in entrants:
+        others = {name: other for name, other in each.comparisons.items() if name != BASELINE}
+        compared.append(replace(each, comparisons={BASELINE: each.ledger.less(baseline)} | others))
+    return [*compared, _Entrant(None, baseline, baseline.summary(), {})]
 
 
 def _block(name: str, place: _Place, entrants: Sequence[_Entrant]) -> Block:
-    rows, baseline = [], None
+    rows, ledgers, baseline = [], [], None
     for entrant in entrants:
         summary = entrant.summary
         scores = _at(place, summary.overall, summary.environments, summary.tasks)
-        if scores is None or (entrant.run is None and not scores.episodes):
+        if scores is None or not scores.episodes + scores.errors:
             continue
         differences = {
             rival: _at(place, each.overall, each.environments, each.tasks)
             for rival, each in entrant.comparisons.items()
         }
-        rows.append(Row(entrant.run, scores, differences))
+        rows.append(Row(entrant.run, scores, differences, {}))
+        ledgers.append(entrant.ledger)
         if summary.agent == BASELINE and baseline is None:
             baseline = scores.mean_reward
+    # Each run's largest k. For k = 1 it is the share at par.
+    for k in {max(entrant.summary.overall.pass_at, default=1) for entrant in entrants} - {1}:
+        _add_passes(k, place, rows, ledgers)
     return Block(name, rows, baseline)
+
+
+def _add_passes(k: int, place: _Place, rows: list[Row], ledgers: list[Ledger]) -> None:
+    """On the instances that the rows share or, if they share none, on each row's own."""
+    able = [n for n, row in enumerate(rows) if k in row.scores.pass_at]
+    for n in able:
+        scores = rows[n].scores
+        rows[n].passes[k] = Pass(scores.pass_at[k], scores.pass_instances[k], is_shared=False)
+    if len(able) > 1:
+        named = ledgers[able[0]].settings.named_tasks
+        tasks = [task for task in named if task[: len(place)] == place]
+        rates = shared_pass_rates([ledgers[n] for n in able], tasks, k)
+        for n, rate in zip(able, rates, strict=False):
+            rows[n].passes[k] = Pass(*rate, is_shared=True)
 
 
 def _at(

@@ -1,4 +1,4 @@
-"""One pass over a run, in flat memory, that gathers all that the page needs.
+"""One pass over a run that gathers all that the page needs. Episodes wait in a file, not in memory.
 
 Samples are chosen by a hash of the instance. That is fair whatever the order of the episodes, and
 picks the same instances in runs that are compared.
@@ -7,108 +7,198 @@ picks the same instances in runs that are compared.
 import heapq
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
 from pargym.core.lines import Line
 from pargym.core.seeds import stable_hash
-from pargym.evaluation import Run, outcome, summarize
-from pargym.evaluation.settings import Settings
+from pargym.evaluation import Run, outcome
+from pargym.evaluation.causes import cause_of
+from pargym.evaluation.instances import content_of
+from pargym.evaluation.statistics import Ledger, TaskName
+from pargym.report.choice import Choice, ref_of
+from pargym.report.wording import band_of
 
 MOST_EPISODES = 450
 BASELINE_INSTANCES = 100
+MOST_ATTEMPTS = 200
 OTHER_ERRORS = "other errors"
-_MOST_ERROR_MESSAGES = 12
+
+_WORST, _BEST = 50, 20
+_WORST_OF_A_TASK = 3
+_MOST_CAUSES = 12
 _ERROR_CHARACTERS = 300
 
 
-@dataclass(frozen=True)
-class _RunOfLines(Run):
-    lines: Callable[[], Iterable[Line]]
-
-    def episodes(self) -> Iterator[Line]:
-        return iter(self.lines())
-
-
-def with_lines(
-    run: Run, lines: Callable[[], Iterable[Line]], settings: Settings | None = None
-) -> Run:
-    """A run whose episodes come from `lines`, so that the statistics can be taken of them."""
-    return _RunOfLines(run.folder, settings or run.settings, run.pargym_version, run.created, lines)
-
-
-class Group(NamedTuple):
-    """Episodes that ended alike. The page has some of every group, however rare."""
+class Kind(NamedTuple):
+    """Episodes that no filter of the page tells apart."""
 
     env: str
+    task: str
     outcome: str
-    detail: str
+    failure: str
+    band: str
 
 
 class Instance(NamedTuple):
     """One instance of an environment; these sort in a random but fixed order."""
 
-    rank: int
+    content: int
     task: str
-    seed: int
+
+
+@dataclass
+class Cause:
+    """Errors whose messages differ only in ids and numbers."""
+
+    example: str
+    count: int = 0
+    varies: bool = False
+
+
+class Attempt(NamedTuple):
+    """A coding agent's episode."""
+
+    episode: int
+    seconds: list[float]
+    scores: list[float]
+    baseline: float
+    reward: float
+
+
+class _Sample:
+    """The places in the spool of the few episodes with the most merit."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._kept: list[tuple[tuple[float, ...], int]] = []
+
+    def offer(self, merit: tuple[float, ...], place: int) -> bool:
+        if len(self._kept) < self._size:
+            heapq.heappush(self._kept, (merit, place))
+        elif merit > self._kept[0][0]:
+            heapq.heapreplace(self._kept, (merit, place))
+        else:
+            return False
+        return True
+
+    def places(self) -> list[int]:
+        return [place for _, place in sorted(self._kept, reverse=True)]
+
+
+class _Samples:
+    """What is kept of one environment."""
+
+    def __init__(self) -> None:
+        self.chosen: list[int] = []
+        self.worst, self.best = _Sample(_WORST), _Sample(_BEST)
+        self.worst_of: dict[str, _Sample] = defaultdict(lambda: _Sample(_WORST_OF_A_TASK))
+        self.best_of: dict[str, _Sample] = defaultdict(lambda: _Sample(1))
+        self.by_ending: dict[tuple[str, str], _Sample] = defaultdict(lambda: _Sample(MOST_EPISODES))
 
 
 class Survey:
     """A run's scores, its errors, and samples of its episodes, which wait in the file `spool`."""
 
-    def __init__(self, run: Run, spool: IO[bytes]) -> None:
+    def __init__(self, run: Run, spool: IO[bytes], choice: Choice) -> None:
         self.run = run
-        self.errors: Counter[str] = Counter()
-        self.rewards: dict[str, dict[Instance, list[float]]] = defaultdict(dict)
-        """For each environment, the rewards on a few instances, to set beside the baseline's."""
+        self.ledger = Ledger(run.settings, run.planned)
+        self.kinds: Counter[Kind] = Counter()
+        self.causes: dict[str, Cause] = {}
+        self.attempts: dict[TaskName, list[Attempt]] = defaultdict(list)
+        self.instances: dict[str, dict[Instance, str]] = defaultdict(dict)
+        """For each environment, the refs of a few scored instances, for the baseline to play."""
         self._cut_off: dict[str, Instance] = {}
         self._spool = spool
-        self._samples: dict[Group, list[tuple[int, int]]] = defaultdict(list)
-        self.summary = summarize(with_lines(run, self._noted_episodes))
+        self._end = spool.seek(0, 2)
+        self._samples: dict[str, _Samples] = defaultdict(_Samples)
+        for line in run.episodes():
+            self._note(line, choice.takes(line))
+        self.summary = self.ledger.summary()
+        self.played = {(kind.env, kind.task) for kind in self.kinds}
 
-    def groups(self) -> list[Group]:
-        """Every way in which an episode ended."""
-        return sorted(self._samples)
+    def chosen(self, env: str) -> list[int]:
+        """The places of the episodes that the user asked for."""
+        return self._samples[env].chosen
 
-    def sample(self, group: Group) -> Iterator[Line]:
-        """A group's episodes in an order such that the first few are a fair sample too."""
-        for _, offset in sorted(self._samples[group], reverse=True):
-            self._spool.seek(offset)
-            yield json.loads(self._spool.readline())
+    def samples(self, env: str) -> list[list[int]]:
+        """Lists of places, such that the first few of each are the ones most worth showing."""
+        kept = self._samples[env]
+        extremes = [each.places() for each in (*kept.worst_of.values(), *kept.best_of.values())]
+        return [
+            kept.worst.places(),
+            kept.best.places(),
+            [place for n in range(_WORST_OF_A_TASK) for each in extremes for place in each[n:][:1]],
+            *(sample.places() for _, sample in sorted(kept.by_ending.items())),
+        ]
 
-    def _noted_episodes(self) -> Iterator[Line]:
-        for line in self.run.episodes():
-            rank = stable_hash("report", line["env"], ascii(line["task"]), line["seed"])
-            if "error" in line:
-                detail = self._count_error(str(line["error"])[:_ERROR_CHARACTERS])
-            else:
-                detail = str(line.get("failure") or "")
-                self._note_reward(line, Instance(rank, line["task"], line["seed"]))
-            self._offer(Group(line["env"], outcome(line), detail), line, rank)
-            yield line
+    def episode(self, place: int) -> Line:
+        self._spool.seek(place)
+        line: Line = json.loads(self._spool.readline())
+        return line
+
+    def bands(self, env: str) -> Counter[str]:
+        """How many of an environment's rewards lie in each band."""
+        bands: Counter[str] = Counter()
+        for kind, count in self.kinds.items():
+            if kind.env == env and kind.band:
+                bands[kind.band] += count
+        return bands
+
+    def _note(self, line: Line, is_chosen: bool) -> None:
+        content, kind, ref = content_of(line), kind_of(line), ref_of(line)
+        self.ledger.add(line, content)
+        self.kinds[kind] += 1
+        if "error" in line:
+            detail = self._count_error(str(line["error"]))
+        else:
+            detail = kind.failure
+            self._note_instance(kind.env, Instance(content, kind.task), ref)
+            self._note_attempt(line)
+        # First rollouts come first, so that a sample shows many instances.
+        luck = (-line["rollout"], stable_hash("report", ascii(ref)))
+        kept = self._samples[kind.env]
+        taken = [kept.by_ending[kind.outcome, detail].offer(luck, self._end)]
+        if is_chosen:
+            kept.chosen.append(self._end)
+        if "error" not in line:
+            low, high = (-line["reward"], *luck), (line["reward"], *luck)
+            taken += (each.offer(low, self._end) for each in (kept.worst, kept.worst_of[kind.task]))
+            taken += (each.offer(high, self._end) for each in (kept.best, kept.best_of[kind.task]))
+        if is_chosen or any(taken):
+            self._end += self._spool.write(json.dumps(line).encode() + b"\n")
 
     def _count_error(self, message: str) -> str:
-        if message not in self.errors and len(self.errors) >= _MOST_ERROR_MESSAGES:
-            message = OTHER_ERRORS
-        self.errors[message] += 1
-        return message
+        name, shown = cause_of(message), message[:_ERROR_CHARACTERS]
+        if name not in self.causes and len(self.causes) >= _MOST_CAUSES:
+            name = shown = OTHER_ERRORS
+        cause = self.causes.setdefault(name, Cause(shown))
+        cause.count += 1
+        cause.varies |= shown != cause.example
+        return name
 
-    def _note_reward(self, line: Line, instance: Instance) -> None:
-        env = line["env"]
+    def _note_instance(self, env: str, instance: Instance, ref: str) -> None:
         if env in self._cut_off and instance >= self._cut_off[env]:
             return
-        rewards = self.rewards[env]
-        rewards.setdefault(instance, []).append(line["reward"])
-        if len(rewards) > BASELINE_INSTANCES:
-            self._cut_off[env] = max(rewards)
-            del rewards[self._cut_off[env]]
+        known = self.instances[env]
+        known[instance] = min(ref, known.get(instance, ref))
+        if len(known) > BASELINE_INSTANCES:
+            self._cut_off[env] = max(known)
+            del known[self._cut_off[env]]
 
-    def _offer(self, group: Group, line: Line, rank: int) -> None:
-        kept = self._samples[group]
-        # First rollouts come first, so that a sample shows many instances.
-        merit = -(rank + (line["rollout"] << 256))
-        if len(kept) < MOST_EPISODES or merit > kept[0][0]:
-            keep = heapq.heappush if len(kept) < MOST_EPISODES else heapq.heappushpop
-            keep(kept, (merit, self._spool.seek(0, 2)))
-            self._spool.write(json.dumps(line).encode() + b"\n")
+    def _note_attempt(self, line: Line) -> None:
+        if "baseline_score" not in line:
+            return
+        attempts = self.attempts[line["env"], line["task"]]
+        if len(attempts) < MOST_ATTEMPTS:
+            seconds, scores = ([s[n] for s in line["submissions"]] for n in ("seconds", "score"))
+            attempts.append(
+                Attempt(line["episode"], seconds, scores, line["baseline_score"], line["reward"])
+            )
+
+
+def kind_of(line: Line) -> Kind:
+    if "error" in line:
+        return Kind(line["env"], line["task"], "error", "", "")
+    failure = str(line.get("failure") or "")
+    return Kind(line["env"], line["task"], outcome(line), failure, band_of(line["reward"]))

@@ -15,7 +15,17 @@ OUTCOME_NAMES = {
     "policy_failure": "policy failure",
     "error": "error",
 }
+BANDS = {
+    "0": "0",
+    **{f"{n / 10}+": f"{n / 10 or 'above 0'} to under {(n + 1) / 10:g}" for n in range(10)},
+    "1": "1, par",
+}
+"""The bars of a distribution of rewards, with their names."""
 _NOTHING = "\N{EN DASH}"
+
+
+def band_of(reward: float) -> str:
+    return str(int(reward)) if reward in (0, 1) else f"{min(9, int(reward * 10 + 1e-9)) / 10}+"
 
 
 def _reward(value: float | None) -> str:
@@ -53,7 +63,7 @@ def _settings(settings: Settings) -> dict[str, str]:
     """The settings that have a value, other than the tasks, which the tables show."""
     return {
         name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for name, value in settings.model_dump(exclude={"tasks"}).items()
+        for name, value in settings.model_dump(exclude={"tasks", "own"}).items()
         if value or name == "seed"
     }
 

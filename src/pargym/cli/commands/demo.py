@@ -9,10 +9,14 @@ from pargym.cli.options import EffortOption
 from pargym.cli.terminal import say
 from pargym.core.environment import SOLVERS
 
-_ENVIRONMENTS = ("registers", "warehouse", "tensors")
-_COUNTS = {"warehouse": 8}
+# Tasks on which the baseline falls short of the reference.
+_TASKS = {
+    "registers": "planted-64,spill-32,function-16",
+    "warehouse": "official",
+    "tensors": "generated-1,generated-2,generated-3",
+}
+_COUNTS = {"registers": 4, "warehouse": 8, "tensors": 6}
 _COST = "mean_normalized_cost"
-_PAR_COSTS = {"warehouse": 20.0}
 
 
 def command(
@@ -29,7 +33,7 @@ def command(
     from pargym.evaluation.store import fresh_folder
     from pargym.report import write_report
 
-    tasks = chosen_tasks(installed(_ENVIRONMENTS))
+    tasks = chosen_tasks(f"{env}:{_TASKS[env]}" for env in installed(_TASKS))
     folders, summaries = [], []
     for name in SOLVERS:
         agent = SolverAgent(name, effort)
@@ -38,6 +42,6 @@ def command(
         summaries.append(run(agent, settings, folders[-1], Resources(in_threads=True)))
         write_report(folders[-1:], folders[-1] / REPORT_FILE)
     write_report(folders, out / REPORT_FILE)
-    print_agents(summaries, _COST, _PAR_COSTS)
+    print_agents(summaries, _COST)
     say(f"Open {out / REPORT_FILE}")
     raise typer.Exit(0 if all(summary.complete for summary in summaries) else 1)

@@ -63,14 +63,12 @@ def command(
     unsafe_no_sandbox: agents.UnsafeOption = False,
 ) -> None:
     """Play an agent on tasks and write a run folder. The same command resumes it."""
-    from pargym.cli.runs import installed, run
-    from pargym.cli.tables import print_run
+    from pargym.cli.runs import installed, run, show_results
     from pargym.evaluation.agents import AgentOptions, make_agent
-    from pargym.evaluation.folder import REPORT_FILE, RUN_FILE
+    from pargym.evaluation.folder import RUN_FILE
     from pargym.evaluation.runner import Resources
     from pargym.evaluation.settings import Settings, chosen_with_files
     from pargym.evaluation.store import fresh_folder
-    from pargym.report import write_report
 
     player = make_agent(agent, AgentOptions.among(context.params))
     selectors = tasks or installed(environments())
@@ -92,15 +90,12 @@ def command(
     except KeyboardInterrupt:
         if (folder / RUN_FILE).exists():
             say(f"Stopped. The finished episodes are kept, and {again} resumes the run.")
+            say(f"To see them now, run: pargym report {shlex.quote(str(folder))}")
         raise
     finally:
         if not out and not (folder / RUN_FILE).exists():  # The run never began.
             shutil.rmtree(folder, ignore_errors=True)
-    try:
-        print_run(summary)
-    finally:  # Also when the table goes to a closed pipe.
-        write_report([folder], folder / REPORT_FILE)
-    say(f"Wrote {folder}; open {folder / REPORT_FILE}")
+    show_results(summary, folder)
     if not summary.complete:
         failed = f"{summary.overall.errors:,} of {summary.planned:,} episodes ended in an error"
         say(f"pargym: {failed} and are in no mean; {again} plays them again")

@@ -10,13 +10,24 @@ from pargym.cli.terminal import printable
 
 def command(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Run folders, or folders that hold them.")
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            help="Run folders, folders of them, or files of graded lines (- for standard input).",
+        ),
     ],
     out: Annotated[
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="The page: by default DIR/report.html for one DIR, or comparison.html.",
+            help="The page: by default in the folder, beside the file, or comparison.html.",
+        ),
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="EPISODE,...",
+            help="Episodes that a large run's page must hold, by number or as ENV:TASK@SEED.",
         ),
     ] = None,
 ) -> None:
@@ -25,5 +36,5 @@ def command(
     from pargym.report.paths import find_runs, page_path
 
     page = page_path(folders, out)
-    write_report(find_runs(folders), page)
+    write_report(find_runs(folders), page, include=include or ())
     print(printable(str(page)))

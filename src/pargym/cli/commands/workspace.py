@@ -36,13 +36,11 @@ def command(
     unsafe_no_sandbox: agents.UnsafeOption = False,
 ) -> None:
     """Work on a policy task yourself, or with an interactive agent. Leaving grades it."""
-    from pargym.cli.tables import print_run
+    from pargym.cli.runs import show_results
     from pargym.evaluation.agents.command import CommandAgent
-    from pargym.evaluation.folder import REPORT_FILE
     from pargym.evaluation.runner import Resources, evaluate
     from pargym.evaluation.settings import Settings, chosen_tasks
     from pargym.evaluation.store import fresh_folder
-    from pargym.report import write_report
     from pargym.workspace.loop import SUBMISSIONS, Terms
 
     budget = SUBMISSIONS if submissions is None else submissions
@@ -59,9 +57,7 @@ def command(
         summary = evaluate(
             agent, settings, folder, Resources(1), lambda now: errors.append(now.last_error)
         )
-    print_run(summary)
-    write_report([folder], folder / REPORT_FILE)
-    say(f"Wrote {folder}; open {folder / REPORT_FILE}")
+    show_results(summary, folder)
     if not summary.complete:
         say(f"pargym: {errors[-1]}")
         raise typer.Exit(1)

@@ -163,6 +163,7 @@
     playButton.onclick = () => (frame === null ? play() : pause());
     part("back").onclick = () => show(run.offset - 1);
     part("on").onclick = () => show(run.offset + ("LU".includes(legal[run.offset]) ? 2 : 1));
+    part("jump")?.addEventListener("click", () => show(legal.length));
     speed.value = [...speed.options].find((o) => o.value * SECONDS_TO_WATCH >= legal.length).value;
     part("controls").hidden = legal === "";
     // A complete program opens on its full floor, and any other where it stops.

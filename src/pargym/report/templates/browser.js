@@ -1,0 +1,150 @@
+// Filters and opens episodes. The address alone decides what is shown, so that a link, a reload
+// and the Back button all give the same view.
+const list = byId("list");
+const controls = [...document.querySelectorAll("#filters [name]")];
+const FILTERS = ["run", "env", "task", "outcome", "failure", "band"];
+const ORDERS = new Map([["worst", 1], ["best", -1]]);
+const PAGE = 10;
+const byAddress = new Map();
+let listed = [];
+let listedFor = null;
+let opened;
+
+const control = (name) => controls.find((each) => each.name === name);
+const chosenValues = () => Object.fromEntries(controls.map(({ name, value }) => [name, value]));
+const passes = (item, values) => FILTERS.every((name) => !values[name] || `${item[name]}` === values[name]);
+
+function mentions(episode, wanted) {
+  const { env, task, seed, feedback, turns } = episode;
+  const texts = [`${env}:${task}@${seed}`, feedback, ...turns.map(([, text]) => text)];
+  return texts.some((text) => text.toLowerCase().includes(wanted));
+}
+
+function countText(found, held, values) {
+  const total = kinds.reduce((sum, kind) => sum + (passes(kind, values) ? kind.count : 0), 0);
+  const noun = total === 1 ? "episode" : "episodes";
+  const all = held < total ? `${counted(held)} of ${counted(total)} ${noun} on this page` : `${counted(total)} ${noun}`;
+  return values.text.trim() ? `${counted(found)} found among ${all}` : all;
+}
+
+function fillList(values) {
+  const held = episodes.filter((episode) => passes(episode, values));
+  const wanted = values.text.trim().toLowerCase();
+  listed = held.filter((episode) => mentions(episode, wanted));
+  const order = ORDERS.get(values.sort);
+  const rank = ({ reward }) => (reward === null ? 2 : order * reward); // Errors have none, and go last.
+  if (order) listed.sort((one, other) => rank(one) - rank(other));
+  list.replaceChildren(...listed.map((episode) => episode.button));
+  byId("count").textContent = countText(listed.length, held.length, values);
+}
+
+// The list is one stop for the Tab key, at the open episode; the arrow keys move within it.
+function mark(episode) {
+  const stop = listed.includes(episode) ? episode : listed[0];
+  for (const each of episodes) {
+    each.button.ariaCurrent = each === episode ? "true" : null;
+    each.button.tabIndex = each === stop ? 0 : -1;
+  }
+  const top = (stop?.button.offsetTop ?? 0) - list.scrollTop;
+  if (top < 0 || top > list.clientHeight - 40) list.scrollTop += top - list.clientHeight / 3;
+}
+
+function followAddress() {
+  const address = new URLSearchParams(location.hash.slice(1));
+  for (const each of controls) {
+    const wanted = address.get(each.name) ?? "";
+    if (each.value !== wanted) each.value = wanted;
+    if (each.selectedIndex === -1) each.selectedIndex = 0;
+  }
+  const values = chosenValues();
+  if (listedFor !== JSON.stringify(values)) fillList(values);
+  listedFor = JSON.stringify(values);
+  const named = address.get("episode");
+  // A failure says more than a success, so that is where the reader starts.
+  const first = (!values.sort && listed.find((episode) => episode.failure)) || listed[0];
+  const episode = named ? byAddress.get(named) : first;
+  if (episode && episode !== opened) showEpisode(episode);
+  if (!episode) {
+    const missing = `This page does not hold that episode. Run pargym report with --include ${named?.split("-").pop()}.`;
+    showNotice(named ? missing : "No episode matches.");
+  }
+  opened = episode;
+  mark(episode);
+}
+
+function go(values, { replacing = false } = {}) {
+  const address = `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`;
+  if (replacing) location.replace(address === "#" ? "#text=" : address);
+  else location.hash = address === "#" ? "#text=" : address; // A bare # would scroll to the top.
+  followAddress();
+}
+
+const open = (episode) => go({ ...chosenValues(), episode: episode.address });
+
+function goToEpisodes() {
+  list.querySelector("[tabindex='0']")?.focus({ preventScroll: true });
+  byId("episodes").scrollIntoView();
+}
+
+function listButton(episode) {
+  const name = element("span", "", episode.task, " ", element("small", "", `${episode.env} #${episode.seed}`));
+  const button = element(
+    "button",
+    "",
+    element("span", "", name, element("b", "", score(episode.reward))),
+    element("span", "", agent(episode), badge(episode)),
+  );
+  button.title = `episode ${episode.number}: ${episode.task}@${episode.seed}, rollout ${episode.rollout}`;
+  button.onclick = () => {
+    open(episode);
+    const { top } = panel.getBoundingClientRect();
+    if (top < 0 || top > 0.7 * innerHeight) panel.scrollIntoView();
+  };
+  return button;
+}
+
+function fillSelect(name) {
+  const label = { run: (run) => runs[run], outcome: (key) => outcomes[key], band: (key) => bands[key], failure: words };
+  const values = new Set([...episodes, ...kinds].map((item) => `${item[name]}`));
+  values.delete("");
+  const ordered = name === "band" ? [...values].sort() : values;
+  for (const value of ordered) control(name).add(new Option(label[name]?.(value) ?? value, value));
+  control(name).hidden = values.size < (["run", "env", "task"].includes(name) ? 2 : 1);
+}
+
+for (const episode of episodes) {
+  episode.address = `${episode.run}-${episode.number}`;
+  episode.button = listButton(episode);
+  byAddress.set(episode.address, episode);
+}
+FILTERS.forEach(fillSelect);
+for (const each of controls) {
+  each.addEventListener(each.name === "text" ? "input" : "change", () =>
+    go(chosenValues(), { replacing: each.name === "text" }),
+  );
+}
+byId("clear").onclick = () => go({});
+list.onkeydown = (event) => {
+  const moves = { ArrowDown: 1, ArrowUp: -1, PageDown: PAGE, PageUp: -PAGE, End: Infinity, Home: -Infinity };
+  if (!(event.key in moves) || !listed.length || event.altKey) return;
+  event.preventDefault();
+  const at = listed.findIndex((episode) => episode.button === event.target) + moves[event.key];
+  const episode = listed[Math.max(0, Math.min(at, listed.length - 1))];
+  open(episode);
+  episode.button.focus();
+};
+// A link to a section must leave the address alone, or the open episode would be forgotten.
+document.addEventListener("click", (event) => {
+  const target = event.target.closest("a[href^='#']")?.getAttribute("href").slice(1);
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (target.includes("=")) go(Object.fromEntries(new URLSearchParams(target)));
+  if (target.includes("=") || target === "episodes") return goToEpisodes();
+  const section = byId(target);
+  if (section) Object.assign(section, { tabIndex: -1 }).focus({ preventScroll: true });
+  section?.scrollIntoView();
+});
+addEventListener("hashchange", followAddress);
+addEventListener("pageshow", followAddress);
+followAddress();
+if (location.hash.includes("=")) goToEpisodes();
