@@ -12,6 +12,7 @@ from pargym.envs.tensors.cases import cases, plans
 pytest.importorskip("torch")
 
 from pargym.envs.tensors.grader import examine
+from pargym.envs.tensors.oracle import is_right
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -131,6 +132,11 @@ def test_a_line_cut_off_at_size_18_is_not_excused_by_its_cost(task_id):
     wrong = ast.parse(f"({right})*({size}<18)+arange({size}**4)[0]", mode="eval").body
     passed, failure = examine(puzzle, wrong)
     assert failure and passed >= 17
+
+
+def test_the_oracle_too_sees_a_count_reach_a_constant():
+    task, line = ENV.task("bincount"), "return ones(a.shape[0])@eye(j)[a]"
+    assert is_right(task, line) and not is_right(task, f"{line}%1000")
 
 
 def test_feedback_names_a_size_that_cannot_be_tested():

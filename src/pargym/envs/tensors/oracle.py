@@ -102,6 +102,8 @@ class _Test(NamedTuple):
     """Random short ones, if none are given."""
     values: tuple[int, ...] = ()
     """Random ones, if none are given."""
+    is_uniform: bool = False
+    """Whether each tensor repeats one item, so that a count is as large as a size."""
 
 
 def _tests(puzzle: Puzzle, count: int) -> Iterator[tuple[_Test, bool]]:
@@ -123,6 +125,7 @@ def _tests_at(puzzle: Puzzle, constant: int) -> Iterator[_Test]:
         for size in range(constant, constant + 3):
             for sizes in _shapes(puzzle, size):
                 yield from (_Test(size, sizes), _Test(size, sizes, (0, 0, 1)))
+                yield _Test(size, sizes, (1,), is_uniform=True)
 
 
 def _shapes(puzzle: Puzzle, size: int) -> list[tuple[int, ...]]:
@@ -185,6 +188,7 @@ def _inputs(puzzle: Puzzle, test: _Test) -> dict[str, Any]:
             pool = (False, True)
         elif each.kind in ("index", "length"):
             pool = range(sizes[each.bound] + (each.kind == "length"))
+        pool = pool[-1:] if test.is_uniform else pool
         *rows, columns = [sizes.get(name, 1) for name in each.shape]
         table = [[draw.choice(pool) for _ in range(columns)] for _ in range(sum(rows) or 1)]
         plain[each.name] = (
