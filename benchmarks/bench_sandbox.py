@@ -74,17 +74,13 @@ def measure() -> Iterator[Row]:
         print(f"no sandbox figures: {error}", file=sys.stderr)
         return
     original = os.environ.get("PARGYM_WAREHOUSEMAN_PYTHON")
-    for label, first_line in (("empty policy", ""), ("policy that imports NumPy", "import numpy")):
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "policy.py").write_text(first_line + POLICY, encoding="utf-8")
-            yield Row(
-                f"Sandbox: CPU for an episode, {label}",
-                "ms",
-                _episode_milliseconds(sys.executable, OURS, folder, 200),
-                "a new, unconfined interpreter",
-                _episode_milliseconds(sys.executable, PLAIN, folder, 15),
-                # The original does not depend on NumPy, so its interpreter may well lack it.
-                _episode_milliseconds(original, ORIGINAL, folder, 15)
-                if original and not first_line
-                else None,
-            )
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "policy.py").write_text(POLICY, encoding="utf-8")
+        yield Row(
+            "CPU time of a policy's episode in the sandbox",
+            "ms",
+            _episode_milliseconds(sys.executable, OURS, folder, 200),
+            "an unconfined subprocess",
+            _episode_milliseconds(sys.executable, PLAIN, folder, 15),
+            _episode_milliseconds(original, ORIGINAL, folder, 15) if original else None,
+        )

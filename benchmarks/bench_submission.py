@@ -34,6 +34,7 @@ def _own_seconds(source: str, observations: list[object]) -> float:
 
 
 def measure() -> Iterator[Row]:
+    added = []
     for name, task_id in TASKS:
         problem = problem_of(pargym.make(name).task(task_id))
         terms = Terms("while ./submit; do :; done; true", SUBMISSIONS, 600)
@@ -47,5 +48,6 @@ def measure() -> Iterator[Row]:
         each = median(later - earlier for earlier, later in pairwise(times))
         seen = [task.observation for task in problem.practice("train")]
         own = min(_own_seconds(problem.starting_source(), seen) for _ in range(3))
-        label = f"A submission's time beyond the policy's own, {name}:{task_id}"
-        yield Row(label, "ms", 1000 * (each - own), "the limit", LIMIT_MILLISECONDS)
+        added.append(1000 * (each - own))
+    label = "Time that ./submit adds to the policy's own, in the slowest environment"
+    yield Row(label, "ms", max(added), "the limit", LIMIT_MILLISECONDS)

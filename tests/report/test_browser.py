@@ -249,3 +249,5 @@ def test_a_coding_agents_progress_is_plotted_and_its_versions_compared(visit, tm
     expect(page.locator(".difference ins")).to_have_text(["+ new()", f"+ {hostile}"])
     expect(page.locator(".difference del")).to_have_text(["- step_20()"])
     expect(page.locator(".difference")).not_to_contain_text("step_0()")
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

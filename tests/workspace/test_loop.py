@@ -66,7 +66,7 @@ def test_the_budget_holds_and_the_best_version_wins(play, tmp_path):
     )
     low, high = (each["score"] for each in fields["submissions"])
     assert 0 < low < fields["baseline_score"] < high == reward == 1
-    assert fields["workspace"]["chosen"] == "2"
+    assert (fields["workspace"]["chosen"], fields["workspace"]["unchanged"]) == ("2", False)
     assert fields["workspace"]["validation"]["last"] == 0
     assert "not counted" in log and "status 2" in log and "is spent.\nstatus 1" in log
     assert '"printed": "seen [' in log
@@ -178,12 +178,14 @@ def test_no_agent_outlives_the_run(tmp_path, ending):
 
 def test_workspace_opens_the_loop_for_a_person(tmp_path):
     done = run_pargym(
-        "workspace", "warehouse:policy-3x3", "--out", tmp_path / "run",
+        "workspace", "registers:policy-loop-8", "--out", tmp_path / "run",
         stdin="./submit\nexit 1\n", env=os.environ | {"SHELL": "/bin/sh"},
     )  # fmt: skip
     assert done.returncode == 0 and "Submission 1 of" in done.stdout
     (line,) = parse_lines((tmp_path / "run/episodes.jsonl").read_text())
     assert line["submissions"][0]["score"] == line["baseline_score"] > 0
+    assert "In 1 of 1 episode" in done.stderr
+    assert "kept the starting policy" in (tmp_path / "run/report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,9 @@ from rich import progress as bars
 from rich.console import Console
 
 from pargym.cli.terminal import printable, say
-from pargym.evaluation.causes import cause_of
+from pargym.evaluation.causes import ErrorTeller
 from pargym.evaluation.runner import Progress
 
-_ERRORS_TOLD = 3
 _LOG_SECONDS = 30
 _LONGEST_LABEL = 30
 
@@ -32,7 +31,7 @@ def progress_bar(label: str) -> Iterator[Callable[[Progress], None]]:
         redirect_stdout=False,
         disable=not sys.stderr.isatty(),
     )
-    told: set[str] = set()
+    errors = ErrorTeller(lambda error: say(f"pargym: an episode ended in an error: {error}"))
     logged = time.monotonic()
 
     def show(progress: Progress) -> None:
@@ -50,10 +49,7 @@ def progress_bar(label: str) -> Iterator[Callable[[Progress], None]]:
             bar.start()
             _follow_stderr()
         bar.update(bar.task_ids[0], completed=ended, score=score)
-        is_telling = progress.last_error and len(told) < _ERRORS_TOLD
-        if is_telling and (cause := cause_of(progress.last_error)) not in told:
-            told.add(cause)
-            say(f"pargym: an episode ended in an error: {progress.last_error}")
+        errors.tell(progress.last_error)
         if bar.disable and (ended == progress.planned or time.monotonic() - logged > _LOG_SECONDS):
             logged = time.monotonic()
             say(f"{label} {ended}/{progress.planned} {score}")

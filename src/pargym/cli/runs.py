@@ -45,4 +45,7 @@ def show_results(summary: Summary, folder: Path) -> None:
         report.write(folder / REPORT_FILE)
     finally:
         print_run(summary, boards)
+    if report.unchanged:
+        share = f"{report.unchanged:,} of {summary.overall.episodes:,}"
+        say(f"In {share} episodes the reward is the starting policy's; see the agent.log files.")
     say(f"Wrote {folder}; open {folder / REPORT_FILE}")

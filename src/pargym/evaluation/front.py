@@ -1,9 +1,11 @@
 """`pargym.evaluate`: an evaluation from Python."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,8 +18,11 @@ from pargym.core.task import Observation
 from pargym.evaluation import runner
 from pargym.evaluation.agents import AgentOptions, make_agent
 from pargym.evaluation.agents.function import FunctionAgent
+from pargym.evaluation.causes import ErrorTeller
 from pargym.evaluation.settings import Settings, chosen_with_files
 from pargym.evaluation.statistics import Summary
+
+_log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -66,4 +71,8 @@ def evaluate(
         )
         settings.check()
         folder = out or stack.enter_context(TemporaryDirectory(prefix="pargym-run-"))
-        return runner.evaluate(player, settings, Path(folder).expanduser(), resources)
+        errors = ErrorTeller(partial(_log.warning, "An episode ended in an error: %s"))
+        path = Path(folder).expanduser()
+        return runner.evaluate(
+            player, settings, path, resources, lambda progress: errors.tell(progress.last_error)
+        )

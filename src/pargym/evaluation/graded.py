@@ -97,7 +97,7 @@ def _episode(stored: Line) -> Line | None:
     if not episode.get("transcript"):
         episode["transcript"] = _transcript(line)
     if isinstance(line.get("observation"), dict):
-        episode["observation"] = _present(line["observation"])
+        episode["observation"] = line["observation"]
     if ref.env in environments():
         with suppress(PargymError):  # Without the environment's extra, the scores still show.
             env = make(ref.env)

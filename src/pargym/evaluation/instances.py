@@ -25,6 +25,8 @@ def content_of(line: Line) -> int:
     named = None if is_hidden else line.get("observation")
     if named is None:
         named = line.get("ref") if line["task"] == CUSTOM else line["seed"]
+    elif isinstance(named, dict):  # A table gives each line the keys of the others, as null.
+        named = {key: value for key, value in named.items() if value is not None}
     text = json.dumps(named, sort_keys=True, check_circular=False)
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 

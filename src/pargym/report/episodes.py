@@ -9,6 +9,7 @@ from typing import Any
 from pargym.core.actions import as_action
 from pargym.core.errors import describe
 from pargym.core.lines import Line, read_task
+from pargym.core.task import CUSTOM
 from pargym.report.choice import short_ref
 from pargym.report.survey import MOST_EPISODES, Survey, kind_of
 from pargym.report.versions import versions_of
@@ -48,7 +49,14 @@ def _choose(env: str, surveys: Sequence[Survey], share: float) -> list[Shown]:
     order = {task: place for place, task in enumerate(tasks)}
     return sorted(
         shown.values(),
-        key=lambda e: (order[e["task"]], len(e["seed"]), e["seed"], e["run"], e["rollout"]),
+        key=lambda e: (
+            order[e["task"]],
+            e["name"],
+            len(e["seed"]),
+            e["seed"],
+            e["run"],
+            e["rollout"],
+        ),
     )
 
 
@@ -73,6 +81,7 @@ def _shown(run: int, survey: Survey, place: int, room: float) -> Shown:
         "number": line["episode"],
         **kind_of(line)._asdict(),
         "seed": short_ref(line).rpartition("@")[2],  # As text, or JavaScript would round it.
+        "name": _own_name(line),
         "rollout": line["rollout"],
         "reward": None if is_error else line["reward"],
         "feedback": _clip(line.get("error" if is_error else "feedback"), _FEEDBACK_CHARACTERS),
@@ -82,6 +91,12 @@ def _shown(run: int, survey: Survey, place: int, room: float) -> Shown:
         **_drawing(line, room),
         **_work(line, survey, room),
     }
+
+
+def _own_name(line: Line) -> str:
+    """What a user's file calls an instance, such as the name of a function."""
+    name = _mapping(line, "observation").get("name") if line["task"] == CUSTOM else None
+    return _clip(name, 100)
 
 
 def _loop_facts(line: Line) -> dict[str, object]:

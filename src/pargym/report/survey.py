@@ -106,6 +106,8 @@ class Survey:
         self.kinds: Counter[Kind] = Counter()
         self.causes: dict[str, Cause] = {}
         self.attempts: dict[TaskName, list[Attempt]] = defaultdict(list)
+        self.unchanged = 0
+        """Episodes in which a coding agent's result is the policy that it was given."""
         self.instances: dict[str, dict[Instance, str]] = defaultdict(dict)
         """For each environment, the refs of a few scored instances, for the baseline to play."""
         self._cut_off: dict[str, Instance] = {}
@@ -189,6 +191,7 @@ class Survey:
     def _note_attempt(self, line: Line) -> None:
         if "baseline_score" not in line:
             return
+        self.unchanged += line["workspace"].get("unchanged", False)
         attempts = self.attempts[line["env"], line["task"]]
         if len(attempts) < MOST_ATTEMPTS:
             seconds, scores = ([s[n] for s in line["submissions"]] for n in ("seconds", "score"))

@@ -99,6 +99,7 @@ def run_loop(problem: PolicyProblem, terms: Terms, run_folder: Path, name: str) 
         "workspace": {
             "folder": place,
             "chosen": chosen,
+            "unchanged": chosen is not None and candidates[chosen] == start,
             "validation": validation,
             "exit_status": status,
             "seconds": round(seconds, 3),

@@ -5,7 +5,9 @@ import uuid
 
 import pytest
 
+from pargym.core.policies import sources
 from pargym.core.policies.sources import standalone
+from pargym.envs.registers.policies import colouring_baseline
 
 SHARED = '''"""Shared."""
 from __future__ import annotations
@@ -69,3 +71,9 @@ def test_a_module_that_borrows_nothing_is_unchanged(module_of):
 def test_what_could_not_stand_alone_is_refused(module_of, main, constants, message):
     with pytest.raises(ValueError, match=message):
         standalone(module_of(main), **constants)
+
+
+def test_threads_that_each_parse_a_module_get_the_same_source(monkeypatch):
+    alone = standalone(colouring_baseline)
+    monkeypatch.setattr(sources, "_statements", sources._statements.__wrapped__)
+    assert standalone(colouring_baseline) == alone

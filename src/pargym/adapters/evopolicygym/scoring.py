@@ -15,8 +15,9 @@ from pargym.adapters.evopolicygym.values import (
     Program,
     Transition,
 )
+from pargym.core.policies.running import start_policy
 from pargym.envs.warehouse.context import policy_context
-from pargym.sandbox import Limits, Policy, PolicyFailure
+from pargym.sandbox import Limits, PolicyFailure
 
 _POLICY_SEED_DOMAIN = b"evopolicygym/policy-seed/v1\0"
 _FAILURE_CODES = {"crash": "exception", "memory": "exception", "timeout": "timeout"}
@@ -61,7 +62,7 @@ def _play(
     observation = environment.reset()
     context = policy_context() | {"policy_seed": policy_seed}
     try:
-        with Policy(folder, context, limits, unsafe=unsafe) as policy:
+        with start_policy(folder, context, limits, unsafe) as policy:
             action = policy.act(observation)
         transition = Transition(action, environment.step(action))
     except PolicyFailure as failure:

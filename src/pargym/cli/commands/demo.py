@@ -43,5 +43,7 @@ def command(
         write_report(folders[-1:], folders[-1] / REPORT_FILE)
     write_report(folders, out / REPORT_FILE)
     print_agents(summaries, _COST)
+    if "tensors" in tasks:
+        print("In tensors, the reference gives the line that was stored with each puzzle.")
     say(f"Open {out / REPORT_FILE}")
     raise typer.Exit(0 if all(summary.complete for summary in summaries) else 1)

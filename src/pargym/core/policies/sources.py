@@ -16,6 +16,8 @@ from types import ModuleType
 
 @dataclass(frozen=True)
 class _Statement:
+    place: tuple[str, int]
+    """Its module and its number there. Threads may each parse a module, so `id` would not do."""
     node: ast.stmt
     text: str
     """With the comments and blank lines above it."""
@@ -29,7 +31,7 @@ def standalone(module: ModuleType, **constants: object) -> str:
     The package's modules must import each other at the top, as `from module import name`.
     `constants` gives new values to top-level names, such as an amount of work.
     """
-    statements = list({id(each): each for each in _gather(module, None)}.values())
+    statements = list({each.place: each for each in _gather(module, None)}.values())
     defined: set[str] = set()
     futures, texts = [], []
     for statement in statements:
@@ -120,7 +122,8 @@ def _statements(module: ModuleType) -> list[_Statement]:
             binds &= {n.id for t in targets for n in ast.walk(t) if isinstance(n, ast.Name)}
         if binds:
             uses.add("__future__")
-        statements.append(_Statement(node, text, frozenset(binds), frozenset(uses)))
+        place = (module.__name__, len(statements))
+        statements.append(_Statement(place, node, text, frozenset(binds), frozenset(uses)))
     return statements
 
 

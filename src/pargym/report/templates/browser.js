@@ -15,8 +15,8 @@ const chosenValues = () => Object.fromEntries(controls.map(({ name, value }) => 
 const passes = (item, values) => FILTERS.every((name) => !values[name] || `${item[name]}` === values[name]);
 
 function mentions(episode, wanted) {
-  const { env, task, seed, feedback, turns } = episode;
-  const texts = [`${env}:${task}@${seed}`, feedback, ...turns.map(([, text]) => text)];
+  const { env, task, seed, name, feedback, turns } = episode;
+  const texts = [`${env}:${task}@${seed}`, name, feedback, ...turns.map(([, text]) => text)];
   return texts.some((text) => text.toLowerCase().includes(wanted));
 }
 
@@ -87,7 +87,7 @@ function goToEpisodes() {
 }
 
 function listButton(episode) {
-  const name = element("span", "", episode.task, " ", element("small", "", `${episode.env} #${episode.seed}`));
+  const name = element("span", "", episode.name || episode.task, " ", element("small", "", `${episode.env} #${episode.seed}`));
   const button = element(
     "button",
     "",

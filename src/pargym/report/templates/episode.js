@@ -29,7 +29,7 @@ function showEpisode(episode) {
   const isFeedbackDrawn = figure && figure.textContent.includes(episode.feedback);
   const prompt = [element("summary", "", "Prompt"), element("pre", "", episode.prompt)];
   const parts = [
-    element("h3", "", `${env}:${task}@${seed}`, agent(episode), badge(episode)),
+    element("h3", "", episode.name && `${episode.name} · `, `${env}:${task}@${seed}`, agent(episode), badge(episode)),
     element("p", "facts", named.map(([name, value]) => element("span", "", `${words(name)} `, element("b", "", `${value}`)))),
     !isFeedbackDrawn && episode.feedback && element("p", `feedback ${episode.outcome}`, episode.feedback),
     episode.work && versionsPanel(episode.work),

@@ -78,11 +78,12 @@ function versionsPanel({ versions, lines, folder }) {
       each.chosen && "chosen",
     ]),
   );
+  const heading = row("th", ["version", "time", "training", "validation", ""]);
   const readable = versions.filter((version) => version.files);
   return element(
     "div",
     "versions",
-    element("table", "", row("th", ["version", "time", "training", "validation", ""]), rows),
+    element("div", "scroll", element("table", "", heading, rows)),
     readable.length > 1 && comparison(readable, lines),
     element("p", "note", `The run keeps the versions and agent.log in ${folder}.`),
   );
