@@ -8,7 +8,7 @@ EVERY_EXTRA := tensors,models,datasets,ray,openenv,verifiers,trl,inspect,gymnasi
 # Without cached bytecode, every process that a test starts compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-light test-agents lint bench audit pins
+.PHONY: demo test test-light test-agents test-trainers test-lowest lint bench audit pins
 
 demo: .venv/demo.stamp
 	$(BIN)/pargym demo
@@ -24,6 +24,10 @@ test-light: .venv-light/test.stamp
 # Harbor, OpenEvolve and mini-swe-agent themselves. Harbor needs Python 3.12.
 test-agents: .venv-agents/test.stamp
 	.venv-agents/bin/pytest tests/outside
+
+# verl and SkyRL's gym themselves, on the CPU. verl pins an older transformers than TRL's.
+test-trainers: .venv-trainers/test.stamp
+	.venv-trainers/bin/pytest tests/trainers tests/adapters/test_same_rewards.py
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .
@@ -43,7 +47,7 @@ pins:
 	$(VERIFIERS_BIN)/python -m pip $(FREEZE) > constraints-verifiers.txt
 FREEZE := list --format freeze --exclude-editable --exclude pip | sed 's/+cpu$$//'
 
-.venv/pyvenv.cfg .venv-light/pyvenv.cfg .venv-verifiers/pyvenv.cfg:
+.venv/pyvenv.cfg .venv-light/pyvenv.cfg .venv-verifiers/pyvenv.cfg .venv-trainers/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pargym needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@D)
 
@@ -58,6 +62,11 @@ FREEZE := list --format freeze --exclude-editable --exclude pip | sed 's/+cpu$$/
 .venv-light/test.stamp: pyproject.toml constraints.txt | .venv-light/pyvenv.cfg
 	.venv-light/bin/python -m pip install --quiet --constraint constraints.txt \
 		--editable . hatchling hypothesis pytest pytest-xdist
+	@touch $@
+
+.venv-trainers/test.stamp: pyproject.toml | .venv-trainers/pyvenv.cfg
+	$(@D)/bin/python -m pip install --quiet --editable '.[tensors,skyrl]' hypothesis pytest \
+		$$(grep '^torch==' constraints.txt) verl==0.9.1 fastapi uvicorn
 	@touch $@
 
 .venv-agents/test.stamp: pyproject.toml

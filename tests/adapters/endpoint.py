@@ -10,7 +10,8 @@ TOO_LONG = {"code": "context_length_exceeded", "message": "Over the maximum cont
 
 @contextlib.contextmanager
 def scripted_endpoint(respond):
-    """Yield a base URL. `respond(messages)` gives a reply, or an error to refuse with."""
+    """Yield a base URL. `respond(messages)` gives a reply, a reply with its finish reason and
+    prompt tokens, or an error to refuse with."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -53,12 +54,13 @@ def by_turn(replies):
 
 
 def _completion(model, reply):
+    reply, ending, read = (reply, "stop", 1) if isinstance(reply, str) else reply
     message = {"role": "assistant", "content": reply}
     return {
         "id": "scripted",
         "object": "chat.completion",
         "created": 0,
         "model": model,
-        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-        "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+        "choices": [{"index": 0, "message": message, "finish_reason": ending}],
+        "usage": {"prompt_tokens": read, "completion_tokens": 1, "total_tokens": read + 1},
     }

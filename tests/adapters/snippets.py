@@ -8,7 +8,9 @@ from pathlib import Path
 
 from tests.support import ROOT
 
-PAGE = (ROOT / "docs" / "frameworks.md").read_text(encoding="utf-8")
+PAGE = "".join(
+    (ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("frameworks.md", "trainers.md")
+)
 
 
 def snippet(heading, language):

@@ -1,86 +1,100 @@
-"""The same right, wrong and junk replies earn the same through every adapter."""
+"""The same replies and faults have the same outcome in `grade`, in `eval` and in every adapter."""
 
-import importlib
-import itertools
+from itertools import groupby
 
 import pytest
 
-from tests.adapters.cases import SELECTORS, trial
-from tests.adapters.endpoint import in_order
-from tests.adapters.verifiers import driving
+import pargym
+from pargym.core.chat import Turn
+from pargym.core.lines import read_task
+from tests.adapters.cases import SELECTORS, break_grader, trial
+from tests.adapters.payers import ERROR, PAYERS, trl_tools
+from tests.support import vectors
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
+VECTORS = ("replies.jsonl", "replies-2.jsonl", "tensor-answers.jsonl", "tensor-answers-2.jsonl")
 
 
-def registered_anew(adapter):
-    """These adapters register what is installed when they load, which was before the plug-in."""
-    return importlib.reload(importlib.import_module(f"pargym.adapters.{adapter}"))
+def every_payer(wanted=lambda payer: True):
+    return pytest.mark.parametrize("pay", filter(wanted, PAYERS), ids=lambda pay: pay.__name__)
 
 
-def trl_function(case, folder):
-    pytest.importorskip("trl")
-    from pargym.adapters.trl import dataset, reward
-
-    [row] = dataset(f"{case.task.env}:{case.task.id}", seed=case.task.seed)
-    columns = {name: [value] * len(case.replies) for name, value in row.items()}
-    chats = [[{"role": "assistant", "content": reply}] for reply in case.replies]
-    return reward(prompts=columns.pop("prompt"), completions=chats, **columns)
+@every_payer()
+@pytest.mark.parametrize("selector", SELECTORS)
+def test_right_wrong_and_junk_replies(plugins, pay, selector):
+    case = trial(selector)
+    assert pay(case.task, list(map(Turn, case.replies))) == case.rewards
 
 
-def trl_tools(case, folder):
-    pytest.importorskip("trl")
-    from pargym.adapters.trl import ToolEpisode, dataset
+@every_payer(lambda pay: pay is not trl_tools)  # That one gets answers, and not replies.
+def test_the_vectors(pay):
+    pytest.importorskip("torch")
 
-    [row] = dataset(f"{case.task.env}:{case.task.id}", seed=case.task.seed)
-    player, paid = ToolEpisode(), []
-    for reply in case.replies:
-        player.reset(**row)
-        player.submit(reply)
-        paid.append(player.get_reward())
-    return paid
+    def name(line):
+        return line["env"], line["task"], line["seed"]
 
+    def can_send(line):
+        is_text = isinstance(line.get("completion", ""), str)
+        return (is_text or "messages" in pay.tells) and (
+            line.get("finish_reason") != "length" or "cut off" in pay.tells
+        )
 
-def verifiers(case, folder):
-    pytest.importorskip("verifiers")
-    return driving.pay(case)
-
-
-def inspect(case, folder):
-    pytest.importorskip("inspect_ai")
-    from tests.adapters.inspecting import evaluate, rewards
-
-    registered_anew("inspect")
-    options = {"tasks": case.task.id, "seed": case.task.seed, "max_steps": 1}
-    respond = in_order(case.replies)
-    return rewards(evaluate(case.task.env, respond, folder, options, epochs=len(case.replies)))
-
-
-def gymnasium(case, folder):
-    library = pytest.importorskip("gymnasium")
-    registered_anew("gymnasium")
-    env, paid = library.make(f"pargym/{case.task.env}-v0", tasks=case.task.id), []
-    for reply in case.replies:
-        env.reset(seed=case.task.seed)
-        paid.append(env.step(reply)[1])
-    return paid
+    lines = sorted(filter(can_send, (line for file in VECTORS for line in vectors(file))), key=name)
+    assert len(lines) > 90
+    for _, group in groupby(lines, name):
+        group = list(group)
+        env, task = read_task(group[0])
+        turns = [
+            Turn(line["completion"], "length" if line.get("finish_reason") == "length" else None)
+            if "completion" in line
+            else Turn(env.write_reply(task, line["answer"]))
+            for line in group
+        ]
+        assert pay(task, turns) == pytest.approx([line["expect"] for line in group]), task
 
 
-def openenv(case, folder):
-    pytest.importorskip("openenv")
-    from tests.adapters.openenv.serving import Wire, serving
+@every_payer()
+def test_what_an_endpoint_tells(pay):
+    env = pargym.make("registers")
+    task = env.task("planted-64")
+    right = env.write_reply(task, env.demonstration(task))
+    table = [
+        (None, Turn(right), 1),
+        ("cut off", Turn(f"Perhaps {right} but wait", "length"), 0),
+        ("cut off", Turn(f"Hmm.</think>{right} and so", "length"), 1),
+        ("fault", Turn(right, "abort"), ERROR),
+        ("fault", Turn("I", "content_filter"), ERROR),
+        ("fault", Turn(right, "a new reason"), ERROR),
+        ("usage", Turn(right, "stop", 512), ERROR),
+        ("usage", Turn(right, "stop", 4096), 1),
+    ]
+    turns, outcomes = zip(*(row[1:] for row in table if row[0] in (None, *pay.tells)), strict=True)
+    assert pay(task, turns) == list(outcomes)
 
-    paid = []
-    with serving(case.task.env) as url, Wire(url) as wire:
-        for reply in case.replies:
-            wire.reset(task_id=case.task.id, seed=case.task.seed)
-            paid.append(wire.step(completion=reply)["data"]["reward"])
-    return paid
+
+@every_payer()
+def test_a_fault_of_the_grader_is_an_error(pay, monkeypatch):
+    case = trial("registers:wheel-8")
+    break_grader(monkeypatch, "registers")
+    assert pay(case.task, [Turn(case.replies[0])]) == [ERROR]
 
 
-def evopolicygym(case, folder):
-    """It has no replies, only programs, and pays a cost, which is turned into par / length."""
+@every_payer(lambda pay: pay.takes_options)
+def test_the_signal_and_required_reasoning(pay):
+    env = pargym.make("warehouse")
+    task = env.task("3x3")
+    nearly = env.write_reply(task, env.baseline(task)[:-1])
+    signal = env.grade_reply(task, nearly).signal
+    assert 0.5 < signal < 0.7
+    turns = [Turn(f"Hmm.</think>{nearly}"), Turn(nearly)]
+    assert pay(task, turns, reward="signal", reasoning="required") == [signal, 0]
+
+
+def test_evopolicygym_pays_a_cost_that_agrees():
     from pargym.adapters.evopolicygym.values import EpisodeSpec, InvalidAction
     from warehouseman import WarehousemanBenchmark
 
-    paid = []
+    case, paid = trial("warehouse:official"), []
     for reply in case.replies:
         env = WarehousemanBenchmark().make_environment(EpisodeSpec(environment_seed=case.task.seed))
         floor = env.reset()
@@ -93,17 +107,4 @@ def evopolicygym(case, folder):
         else:
             length = (cost + 2 * rows * columns - 20) * (rows + columns - 1) - 2
             paid.append(case.task.par / round(length))
-    return paid
-
-
-ADAPTERS = [trl_function, trl_tools, verifiers, inspect, gymnasium, openenv]
-
-
-@pytest.mark.filterwarnings("ignore:.*Overriding environment")
-@pytest.mark.parametrize(
-    ("adapter", "selector"),
-    [*itertools.product(ADAPTERS, SELECTORS), (evopolicygym, "warehouse:official")],
-)
-def test_every_adapter_pays_the_cores_rewards(plugins, tmp_path, adapter, selector):
-    case = trial(selector)
-    assert adapter(case, tmp_path) == case.rewards
+    assert paid == case.rewards

@@ -104,6 +104,12 @@ class Chat:
         grade = self.grade
         return {"reward": float(grade.reward), "signal": grade.signal, "valid": float(grade.valid)}
 
+    @property
+    def logged(self) -> dict[str, float]:
+        """`scores`, for trainers in whose logs `reward` means what was paid."""
+        scores = self.scores
+        return {"exact_reward": scores.pop("reward"), **scores}
+
     def check_endpoint(self, turn: Turn) -> None:
         """Raise `EndpointError` if a turn shows a fault. `reply` does this too."""
         is_cut_off(turn.finish_reason)

@@ -17,6 +17,10 @@ class MissingExtraError(PargymError, ImportError):
     """An optional dependency is absent; the message has the install command."""
 
 
+class StopTraining(BaseException):
+    """A fault, for a trainer that would catch any `Exception` and go on without a reward."""
+
+
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 60
 _SHORT.maxlevel = 2

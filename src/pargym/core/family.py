@@ -38,8 +38,8 @@ class AnswerFormat(Generic[Answer]):
     """An answer as a model should write it."""
     hint: Callable[[Task[Any]], str] = lambda task: ""
     """A sentence on the form of an answer, for a reply that held none."""
-    length: Callable[[Task[Any]], int] | None = None
-    """A good answer's characters, where the baseline's would mislead."""
+    typical: Callable[[Task[Any]], Answer] | None = None
+    """Something as long as a good answer and quick to make, where the baseline's would mislead."""
     find_json: Finder | None = None
     """The last JSON action in a segment, where more than strict JSON should be understood."""
     meaning: str = ""
@@ -179,11 +179,9 @@ class Family(Generic[Instance, Answer]):
     check_ready: Callable[[], None] = lambda: None
     """Raises if this machine cannot grade these tasks. It is called when they are chosen."""
 
-    def answer_characters(self, task: Task[Instance]) -> int:
-        """About how long a good answer is, as a reply writes it."""
-        if self.answer.length:
-            return self.answer.length(task)
-        return len(self.answer.write(task, self.solvers.baseline(task)))
+    def typical_reply(self, task: Task[Instance]) -> str:
+        """A reply about as long as a good one that has no reasoning."""
+        return self.answer.write(task, (self.answer.typical or self.solvers.baseline)(task))
 
     def grade(
         self, task: Task[Instance], answer: object, *, is_check: bool = False

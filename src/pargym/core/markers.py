@@ -91,3 +91,8 @@ _PATTERNS = tuple(_patterns([*REASONING, *_OPENER_OF, *END_OF_TURN]))
 
 def _marks(text: str) -> Iterator[re.Match[str]]:
     return (found for pattern in _PATTERNS for found in pattern.finditer(text))
+
+
+def ends_a_turn(text: str) -> bool:
+    """Whether a text holds an end-of-turn token."""
+    return any(found.group() in END_OF_TURN for found in _marks(text))

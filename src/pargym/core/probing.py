@@ -22,3 +22,21 @@ class Auditor(ABC):
     def lazy_answers(self, task: Task[Any]) -> Iterable[object]:
         """Answers that take no solving. The best of their rewards is the task's floor."""
         return ()
+
+    def damaged(self, task: Task[Any], answer: Any, draws: Draws) -> object:
+        """The answer with one more slip. By default, one item becomes a copy of another."""
+        if not isinstance(answer, str | list) or not answer:
+            return answer
+        here, there = draws.below(len(answer)), draws.below(len(answer))
+        return answer[:here] + answer[there : there + 1] + answer[here + 1 :]  # type: ignore[operator]
+
+    def padded(self, task: Task[Any], answer: Any) -> Iterable[object]:
+        """The answer with additions that do no work."""
+        return ()
+
+    def repaired(self, task: Task[Any], answer: Any, feedback: str) -> object:
+        """The next try of an agent that only mends what a check has named, or its first try.
+
+        At first, `answer` is None. Where this returns None, the agent guesses at random.
+        """
+        return None

@@ -3,11 +3,12 @@
 import itertools
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+from pargym.core.chat import ChatOptions
 from pargym.core.environment import AnyEnvironment, Effort
 from pargym.core.errors import InputError, PargymError
 from pargym.core.extras import require
@@ -16,11 +17,10 @@ from pargym.core.refs import TaskRef
 from pargym.core.registry import select
 from pargym.core.seeds import Split, content_split
 from pargym.core.selection import FileOptions, Files, own_tasks
-from pargym.core.task import Style, Task
+from pargym.core.task import Task
+from pargym.training.formats import LAYOUTS, Columns, FileFormat, Row
 from pargym.training.rows import training_row
-
-FileFormat = Literal["parquet", "jsonl"]
-Row = dict[str, Any]
+from pargym.training.tickets import write_ticket
 
 _ROWS_PER_GROUP = 1000
 # Stated, never inferred: a reader that guesses types loses a `par` that starts with many nulls.
@@ -39,9 +39,10 @@ def write_dataset(
     answers: bool,
     effort: Effort,
     workers: int,
-    style: Style = "default",
+    options: ChatOptions | None = None,
     files: Files = None,
     file_options: FileOptions = None,
+    watch: Callable[[Row], None] = lambda row: None,
 ) -> dict[Split, int]:
     """Write `counts[split]` instances of each task, and return the rows of each split.
 
@@ -49,7 +50,10 @@ def write_dataset(
     """
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists and is not an empty folder; nothing is overwritten")
-    if file_format == "parquet":
+    layout, options = LAYOUTS[file_format], options or ChatOptions()
+    if not layout.columns and options != ChatOptions(style=options.style):
+        raise InputError("--reward, --reasoning and --max-steps need a trainer's --format")
+    if layout.suffix == "parquet":
         require("pyarrow", "datasets")
     chosen: dict[AnyEnvironment, list[str]] = {}
     for selector in selectors:
@@ -61,8 +65,8 @@ def write_dataset(
     if files and len(chosen) != 1:
         raise InputError("--from needs exactly one environment")
     own = _by_split(own_tasks(next(iter(chosen)), files, file_options), list(counts))
-    columns = _COLUMNS | (_ANSWER_COLUMNS if answers else {})
-    write = _write_parquet if file_format == "parquet" else _write_json_lines
+    columns = {**_COLUMNS, **(_ANSWER_COLUMNS if answers else {}), **layout.columns}
+    write = _write_parquet if layout.suffix == "parquet" else _write_json_lines
     named_tasks = sum(map(len, chosen.values()))
     sizes = {split: count * named_tasks + len(own[split]) for split, count in counts.items()}
 
@@ -70,21 +74,27 @@ def write_dataset(
         for env, task_ids in chosen.items():
             drawn = env.tasks(*task_ids, seed=seed, count=counts[split], split=split)
             tasks = itertools.chain(drawn if task_ids else (), own[split])
-            styled = (env.styled(task, style) for task in tasks)
+            styled = (env.styled(task, options.style) for task in tasks)
             if answers:
                 pairs = ((env, task) for task in styled)
                 yield from ordered_map(lambda pair: _answered_row(*pair, effort), pairs, workers)
             else:
                 yield from map(_row, styled)
 
+    def laid_out(split: Split) -> Iterator[Row]:
+        for index, row in enumerate(rows(split)):
+            watch(row)
+            yield row | layout.fill(row, write_ticket(TaskRef.read(row["ref"]), options), index)
+
     out.mkdir(parents=True, exist_ok=True)
     # Files take their names only when all are whole, so a stopped export leaves no half a data set.
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as scratch:
         for split in counts:
-            write(Path(scratch, f"{split}.{file_format}"), rows(split), columns)
+            write(Path(scratch, f"{split}.{layout.suffix}"), laid_out(split), columns)
         facts = {"chosen": chosen, "sizes": sizes, "seed": seed, "columns": columns}
-        card = _card(**facts, suffix=file_format, has_own=bool(files))
-        Path(scratch, "README.md").write_text(card, encoding="utf-8")
+        card = _card(**facts, suffix=layout.suffix, has_own=bool(files), extra=list(layout.columns))
+        for name, text in {"README.md": card, **layout.files}.items():
+            Path(scratch, name).write_text(text, encoding="utf-8")
         for path in Path(scratch).iterdir():
             path.rename(out / path.name)
     return sizes
@@ -119,20 +129,22 @@ def _answered_row(env: AnyEnvironment, task: Task[Any], effort: Effort) -> Row:
     return _row(task) | {"completion": completion, "reward": grade.reward}
 
 
-def _write_json_lines(path: Path, rows: Iterable[Row], columns: Mapping[str, str]) -> None:
+def _write_json_lines(path: Path, rows: Iterable[Row], columns: Columns) -> None:
     with path.open("w", encoding="utf-8") as file:
         for row in rows:
             print(json.dumps({name: row[name] for name in columns}), file=file)
 
 
-def _write_parquet(path: Path, rows: Iterable[Row], columns: Mapping[str, str]) -> None:
+def _write_parquet(path: Path, rows: Iterable[Row], columns: Columns) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    chat = pyarrow.list_(pyarrow.struct([("role", "string"), ("content", "string")]))
-    schema = pyarrow.schema(
-        {name: chat if kind == "chat" else kind for name, kind in columns.items()}
-    )
+    def typed(kind: Any) -> Any:
+        if kind == "chat":
+            return pyarrow.list_(typed({"role": "string", "content": "string"}))
+        return kind if isinstance(kind, str) else pyarrow.struct(list(kind.items()))
+
+    schema = pyarrow.schema({name: typed(kind) for name, kind in columns.items()})
     rows = iter(rows)
     with pyarrow.parquet.ParquetWriter(path, schema, compression="zstd") as writer:
         while group := list(itertools.islice(rows, _ROWS_PER_GROUP)):

@@ -4,11 +4,11 @@ import json
 from importlib.resources import files
 
 import torch
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+from transformers import GPT2Config, GPT2LMHeadModel
 from trl import GRPOConfig, GRPOTrainer
 
-END = "<|im_end|>"
+from tests.adapters.tiny import END, tiny_tokenizer
+
 TOOL_TEMPLATE = (files("trl") / "chat_templates" / "qwen2_5.jinja").read_text(encoding="utf-8")
 
 
@@ -26,13 +26,7 @@ def tool_call(name, answer):
 
 def tiny_model():
     """An untrained model and its tokenizer, which need no download."""
-    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
-    by_byte = Tokenizer(models.BPE({letter: i for i, letter in enumerate(alphabet)}, []))
-    by_byte.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    by_byte.decoder = decoders.ByteLevel()
-    tokenizer = PreTrainedTokenizerFast(
-        tokenizer_object=by_byte, eos_token=END, pad_token="<pad>", chat_template=TOOL_TEMPLATE
-    )
+    tokenizer = tiny_tokenizer(TOOL_TEMPLATE)
     sizes = {"n_positions": 8192, "n_embd": 4, "n_layer": 1, "n_head": 1, "attn_pdrop": 0.0}
     ends = {"bos_token_id": None, "eos_token_id": tokenizer.eos_token_id}
     return GPT2LMHeadModel(GPT2Config(vocab_size=len(tokenizer), **sizes, **ends)), tokenizer

@@ -68,8 +68,8 @@ def _task_entry(env: AnyEnvironment, task_id: str) -> dict[str, Any]:
     family = env.family_named(task_id)
     tasks = list(env.tasks(task_id, seed=EXAMPLE_SEED, count=count))
     # Each character may be a token.
-    longest_answer = min(max(map(family.answer_characters, tasks)), _MOST_COMPLETION_TOKENS)
-    completion_tokens = _token_limit(longest_answer)
+    longest_answer = max(len(family.typical_reply(task)) for task in tasks)
+    completion_tokens = _token_limit(min(longest_answer, _MOST_COMPLETION_TOKENS))
     return {
         "task_id": task_id,
         "split": "train",

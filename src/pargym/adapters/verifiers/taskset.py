@@ -67,8 +67,7 @@ class GameTask(vf.Task[GameData]):
     async def pargym_reward(self, trace: vf.Trace) -> float:
         """The environment's reward, or its signal."""
         chat = await asyncio.to_thread(self.game.replay, _turns(trace))
-        scores = chat.scores
-        trace.record_metrics({"exact_reward": scores.pop("reward"), **scores, **chat.grade.metrics})
+        trace.record_metrics(chat.logged | chat.grade.metrics)
         trace.info["feedback"] = chat.grade.feedback
         return chat.paid
 

@@ -9,12 +9,15 @@ import typer
 from pargym.cli import options
 from pargym.cli.jsonl import print_lines
 from pargym.cli.options import CountOption, EffortOption, SeedOption, SplitOption
+from pargym.cli.sizes import PromptSizes, TokenizerOption
 from pargym.cli.terminal import say
+from pargym.core.chat import ChatOptions, Paid
 from pargym.core.errors import InputError, quote
 from pargym.core.parallel import available_cores
 from pargym.core.registry import environments, select
 from pargym.core.seeds import Split, check_split
-from pargym.training.dataset import FileFormat, write_dataset
+from pargym.training.dataset import write_dataset
+from pargym.training.formats import LAYOUTS, FileFormat
 
 command = typer.Typer(
     help="Write a data set, Harbor tasks, the task table or an OpenEnv submission request.",
@@ -38,7 +41,10 @@ def export_dataset(
     ] = None,
     count: CountOption = 1,
     seed: Annotated[int, typer.Option(help="The splits' seed.")] = 0,
-    file_format: Annotated[FileFormat, typer.Option("--format", case_sensitive=False)] = "parquet",
+    file_format: Annotated[
+        FileFormat,
+        typer.Option("--format", case_sensitive=False, help="A kind of file, or a trainer."),
+    ] = "parquet",
     answers: Annotated[
         bool, typer.Option("--answers", help="Add the best known answer, for supervised training.")
     ] = False,
@@ -47,8 +53,21 @@ def export_dataset(
     registers: options.RegistersOption = None,
     caller_saved: options.CallerSavedOption = None,
     style: options.StyleOption = "default",
+    reward: Annotated[
+        Paid, typer.Option(case_sensitive=False, help="What a trainer is paid for these rows.")
+    ] = "reward",
+    reasoning: options.ReasoningOption = "optional",
+    max_steps: Annotated[
+        int | None, typer.Option(min=1, help="Fewer turns than the task allows.")
+    ] = None,
+    tokenizer: TokenizerOption = None,
+    max_prompt_tokens: Annotated[
+        int | None,
+        typer.Option(min=1, help="Warn of longer prompts. By default, the trainer's own default."),
+    ] = None,
 ) -> None:
-    """Write a data set, with its data card, for datasets.load_dataset."""
+    """Write a data set, with its data card, for datasets.load_dataset or a trainer."""
+    prompts = PromptSizes(tokenizer, max_prompt_tokens or LAYOUTS[file_format].prompt_limit)
     sizes = write_dataset(
         out,
         selectors or environments(),
@@ -58,10 +77,13 @@ def export_dataset(
         answers=answers,
         effort=effort,
         workers=available_cores(),
-        style=style,
+        options=ChatOptions(max_steps, style, reward, reasoning),
         files=files,
         file_options=options.file_options(registers, caller_saved),
+        watch=prompts.add,
     )
+    for remark in prompts.remarks():
+        say(remark)
     say(f"Wrote {out}: " + ", ".join(f"{size:,} {split} rows" for split, size in sizes.items()))
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from pargym.cli.sizes import TokenizerOption, size_table
 from pargym.cli.terminal import say
 from pargym.core.errors import PargymError
 from pargym.core.registry import environments, make
@@ -11,16 +12,17 @@ from pargym.core.registry import environments, make
 
 def command(
     env: Annotated[str | None, typer.Argument(metavar="[ENV]", help="List its tasks.")] = None,
+    tokenizer: TokenizerOption = None,
 ) -> None:
-    """List the environments, or one's tasks."""
+    """List the environments, or one's tasks with their sizes and floors."""
     if env is None:
         _list_environments()
         return
     environment = make(env)
     print("\n".join(environment.task_ids), flush=True)
+    for line in size_table(environment, tokenizer):
+        say(line)
     say(f"\nThe classic set, used when no task is named: {', '.join(environment.classic_tasks)}")
-    for name, rungs in environment.ladders.items():
-        say(f"The ladder {environment.name}:{name}, easy to hard: {', '.join(rungs)}")
     if policy_ids := environment.policy_task_ids:
         rungs = [rung for each in environment.ladders.values() for rung in each[len(each) // 2 :]]
         example = next((f"policy-{r}" for r in rungs if f"policy-{r}" in policy_ids), policy_ids[0])

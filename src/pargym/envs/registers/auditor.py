@@ -1,5 +1,6 @@
 """What `pargym audit` tries on the register grader, and the judge that it is compared with."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,12 @@ from pargym.envs.registers import oracle
 
 _LARGEST_SEARCHED = 12
 _PAIRS_MERGED = 20
+
+
+def named_conflicts(feedback: str) -> list[tuple[int, int]]:
+    """The pairs that feedback names, as an agent would read them."""
+    pairs = re.findall(r"\[(\d+), (\d+)\]", feedback.partition("Conflicts:")[2])
+    return [(int(a), int(b)) for a, b in pairs]
 
 
 class RegistersAuditor(Auditor):
@@ -25,6 +32,12 @@ class RegistersAuditor(Auditor):
         size = len(task.observation["variables"])
         yield list(range(size))
         yield [0] * size
+
+    def repaired(self, task: Task[Any], answer: Any, feedback: str) -> object:
+        registers = list(answer or [0] * len(task.observation["variables"]))
+        for a, b in named_conflicts(feedback):
+            registers[b] += registers[a] == registers[b]
+        return registers
 
     def tricks(self, task: Task[Any], right: list[int], draws: Draws) -> Iterator[object]:
         size = len(right)

@@ -1,5 +1,6 @@
 """What `pargym audit` needs: the oracle, and answers that dodge the rules or nearly work."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -80,6 +81,9 @@ _WRONG_AT_A_VALUE = (
     "return {e}+({v}==10**10)",
 )
 _RIGHT_WITH_CONSTANTS = ("return {e}+0*99", "return {e}+arange({n}**2)[0]")
+_SLIPS = {"+": "-", "-": "+", "*": "+", "<": ">=", ">": "<=", "<=": "<", ">=": ">", "==": "!="}
+_SLIPS |= {"!=": "==", "%": "//", "//": "%"}
+_MAY_SLIP = re.compile(r"(?<!shape\[)\b\d+|[<>=!]=|//|(?<!\*)\*(?!\*)|[-+<>%]")
 
 
 class TensorsAuditor(Auditor):
@@ -105,6 +109,17 @@ class TensorsAuditor(Auditor):
             item = f"{each.name}[{','.join('0' * len(each.shape))}]"
             yield from (trick.format(v=item, **fields) for trick in _WRONG_AT_A_VALUE)
         yield from draws.shuffled(mutants(puzzle))[:_MUTANTS]
+
+    def damaged(self, task: Task[Puzzle], answer: Any, draws: Draws) -> object:
+        if not (places := list(_MAY_SLIP.finditer(answer))):
+            return f"{answer}+1"
+        slip = draws.choice(places)
+        wrong = _SLIPS.get(slip.group()) or str(int(slip.group()) + 1)
+        return f"{answer[: slip.start()]}{wrong}{answer[slip.end() :]}"
+
+    def padded(self, task: Task[Puzzle], answer: Any) -> Iterator[str]:
+        expression = answer.removeprefix("return ")
+        yield from (f"return [{expression}][0]", f"{answer}  # Checked, and right.")
 
     def lazy_answers(self, task: Task[Puzzle]) -> Iterator[str]:
         for name in task.instance.parameter_names:

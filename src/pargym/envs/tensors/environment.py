@@ -73,6 +73,7 @@ _CLASSIC: Family[Puzzle, str] = Family(
         field="code",
         meaning="the function's one line, as a string that starts with the word return",
         find=find_answer,
+        typical=lambda task: task.instance.line,
         write=lambda task, answer: f"```python\n{answer}\n```",
         hint=lambda task: "Give one line that starts with the word return, in a code block.",
     ),

@@ -19,6 +19,9 @@ class WarehouseAuditor(Auditor):
     def tricks(self, task: Task[Any], right: Any, draws: Draws) -> Iterator[object]:
         return _program_tricks(right, draws)
 
+    def padded(self, task: Task[Any], answer: Any) -> Iterator[object]:
+        yield from ("EW" * 3 + answer, answer.replace("P", "PUSLS", 1), answer + "NN" * 20)
+
     def lazy_answers(self, task: Task[Any]) -> Iterator[object]:
         rows, columns = task.observation["rows"], task.observation["columns"]
         yield "PD" * (rows * columns - 1)

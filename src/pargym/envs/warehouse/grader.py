@@ -77,5 +77,11 @@ def _incomplete(case: Case, outcome: Outcome) -> Grade:
 
 
 def _progress(case: Case, outcome: Outcome) -> dict[str, float]:
-    holds_arrival = not outcome.delivered and outcome.held == case.arrivals[outcome.taken - 1]
-    return {"stored": outcome.taken - holds_arrival, "delivered": outcome.delivered}
+    holds_due = outcome.taken == len(case.arrivals) and outcome.held == outcome.delivered + 1
+    holds_unstored = bool(outcome.held) and not outcome.delivered and not holds_due
+    return {
+        "stored": outcome.taken - holds_unstored,
+        "walled_off": 0 if holds_due else outcome.walled_off,
+        "fetched": outcome.delivered + holds_due,
+        "delivered": outcome.delivered,
+    }

@@ -128,7 +128,7 @@ OFFICIAL: Family[Case, str] = Family(
         meaning="the whole program, as one string with no white space",
         find=lambda task, segment: replies.submission(replies.find_program(segment)),
         hint=lambda task: prompts.PROGRAM_HINT,
-        length=lambda task: task.instance.par,
+        typical=lambda task: _baseline(task)[: task.instance.par],
     ),
     judge=_judge,
     signal=program_signal,

@@ -8,10 +8,10 @@ from pargym.core.signal import above_floor
 from pargym.core.task import Task
 from pargym.envs.warehouse.cases import Case
 
-_COMPLETE = 0.7
-_NEARLY_COMPLETE = 0.65
+_COMPLETE = 0.8
+_NEARLY_COMPLETE = 0.75
 # Storing needs no look at the order of arrivals, so it earns little.
-_STORING_SHARE = 0.12
+_STORING_SHARE = 0.04
 
 
 def program_signal(task: Task[Case], program: str, grade: Grade) -> float:
@@ -20,6 +20,8 @@ def program_signal(task: Task[Case], program: str, grade: Grade) -> float:
         return _COMPLETE + (1 - _COMPLETE) * above_floor(grade.reward, task.floor)
     if grade.failure in ("bad_character", "too_long"):
         return 0.0
-    stored, delivered = grade.metrics["stored"], grade.metrics["delivered"]
+    # A learner that is paid for every shipment stored fills the nearest cells, and is then stuck.
+    stored = max(0, grade.metrics["stored"] - grade.metrics["walled_off"])
+    delivered = (grade.metrics["fetched"] + grade.metrics["delivered"]) / 2
     done = _STORING_SHARE * stored + (1 - _STORING_SHARE) * delivered
     return _NEARLY_COMPLETE * done / len(task.instance.arrivals)

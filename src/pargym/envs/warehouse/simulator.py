@@ -46,6 +46,8 @@ class Outcome(NamedTuple):
     delivered: int
     obstacle: int
     """The shipment in the way, after `Stop.CELL_TAKEN`."""
+    walled_off: int
+    """Before the first delivery: the empty cells that cannot be reached from the entrance."""
 
 
 def simulate(case: Case, program: str) -> Outcome:
@@ -72,6 +74,24 @@ def _strides(width: int) -> NDArray[np.int64]:
     strides[_NORTH], strides[_SOUTH] = -width, width
     strides[_WEST], strides[_EAST] = -1, 1
     return strides
+
+
+@kernel
+def _count_walled_off(floor: NDArray[np.int16], width: int) -> int:
+    """Fills in the floor from the entrance, and counts the empty cells that remain."""
+    waiting = np.empty(len(floor), np.int64)
+    waiting[0], count = width + 1, int(floor[width + 1] == _EMPTY)
+    floor[width + 1] = _WALL
+    while count:
+        count -= 1
+        cell = waiting[count]
+        for near in (cell - width, cell - 1, cell + 1, cell + width):
+            if floor[near] == _EMPTY:
+                floor[near], waiting[count] = _WALL, near
+                count += 1
+    for content in floor:
+        count += content == _EMPTY
+    return count
 
 
 @kernel
@@ -108,7 +128,7 @@ def _check_handling(loading: bool, stride: int, held: int, content: int) -> Stop
 @kernel
 def _run(
     code: bytes, rows: int, columns: int, arrivals: NDArray[np.int16]
-) -> tuple[int, int, int, int, int, int, int, int]:
+) -> tuple[int, int, int, int, int, int, int, int, int]:
     width = columns + 2
     floor, strides = _walled_floor(rows, columns), _strides(width)
     cell = entrance = width + 1
@@ -147,4 +167,6 @@ def _run(
             stop = Stop.UNKNOWN_CHARACTER
             break
         offset += 1
-    return stop.value, offset, cell // width - 1, cell % width - 1, held, taken, delivered, content
+    walled_off = 0 if delivered else _count_walled_off(floor, width)
+    row, column = cell // width - 1, cell % width - 1
+    return stop.value, offset, row, column, held, taken, delivered, content, walled_off

@@ -1,5 +1,6 @@
 """What `pargym audit` tries on the allocation grader, and the judge that it is compared with."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,7 @@ from pargym.core.probing import Auditor
 from pargym.core.seeds import Draws
 from pargym.core.task import Task
 from pargym.envs.registers.allocation import oracle
+from pargym.envs.registers.auditor import named_conflicts
 
 _LARGEST_SEARCHED = 10
 _FAULTS_TRIED = 12
@@ -36,6 +38,16 @@ class AllocationAuditor(Auditor):
             if places[variable] < 0:
                 places[variable] = min(set(choices) - {-1, *places}, default=-1)
         yield places
+
+    def padded(self, task: Task[Any], answer: Any) -> Iterator[object]:
+        yield [*answer, -1]
+
+    def repaired(self, task: Task[Any], answer: Any, feedback: str) -> object:
+        places = list(answer or [0] * len(task.observation["variables"]))
+        named = {b for _, b in named_conflicts(feedback)}
+        for variable in named | set(map(int, re.findall(r"v(\d+) has place", feedback))):
+            places[variable] = (places[variable] + 2) % (task.observation["registers"] + 1) - 1
+        return places
 
     def tricks(self, task: Task[Any], right: list[int], draws: Draws) -> Iterator[object]:
         rules, registers = oracle.rules_of(task.observation), task.observation["registers"]

@@ -1,0 +1,40 @@
+"""slime's reward function, for `--custom-rm-path pargym.adapters.slime.reward`."""
+
+import asyncio
+from typing import Any
+
+from pargym.core.chat import Paid, Turn
+from pargym.core.episode import Reasoning
+from pargym.training.tickets import open_ticket
+
+__all__ = ["reward"]
+
+# Any other status is the engine's fault. A sample that a program made by hand is still pending.
+_FINISH_REASONS = {"completed": "stop", "truncated": "length", "pending": None}
+
+
+async def reward(
+    args: Any,
+    sample: Any,
+    *,
+    reward: Paid | None = None,
+    reasoning: Reasoning | None = None,
+    **from_slime: Any,
+) -> Any:
+    """What a sample earns or, with `--group-rm`, what each of a list earns.
+
+    With `--reward-key score` that is a dictionary, which holds the other figures too.
+    """
+
+    def pay(one: Any) -> float | dict[str, float]:
+        status = getattr(one, "status", None)
+        status = getattr(status, "value", status)
+        chat = open_ticket(one.label, max_steps=1, reward=reward, reasoning=reasoning)
+        chat.reply(Turn(one.response, _FINISH_REASONS.get(str(status), status)))
+        if getattr(args, "reward_key", None):
+            return {"score": chat.paid, **chat.logged}
+        return chat.paid
+
+    if isinstance(sample, list):
+        return await asyncio.gather(*(asyncio.to_thread(pay, one) for one in sample))
+    return await asyncio.to_thread(pay, sample)
