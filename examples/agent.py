@@ -1,6 +1,6 @@
 """The smallest coding agent: it has no model, and tries more work until the score stops rising.
 
-    pargym eval registers:policy-planted-64 --agent "command:python $PWD/examples/agent.py"
+    pargym eval registers:policy-planted-64 --agent "command:python3 $PWD/examples/agent.py"
 
 It does what any agent does: write program/policy.py, run ./submit, and read the feedback.
 """
