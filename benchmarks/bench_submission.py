@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
 
 import pargym
 from benchmarks.harness import Row
@@ -45,7 +44,7 @@ def measure() -> Iterator[Row]:
             print(f"no submission figures: {error}", file=sys.stderr)
             return
         times = [each["seconds"] for each in submissions]
-        each = median(later - earlier for earlier, later in pairwise(times))
+        each = min(later - earlier for earlier, later in pairwise(times))
         seen = [task.observation for task in problem.practice("train")]
         own = min(_own_seconds(problem.starting_source(), seen) for _ in range(3))
         added.append(1000 * (each - own))
