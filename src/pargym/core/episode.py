@@ -70,6 +70,8 @@ class Episode:
         self.feedback = ""
         self.answer: Any = None
         """The answer that was paid for, or None if the episode ended without one."""
+        self.checks: list[tuple[Any, Grade]] = []
+        """The well-formed answers that were checked on the way, with verdicts for the record."""
         self.grade: Grade | None = None
         """The final verdict, once the episode is done."""
 
@@ -132,6 +134,8 @@ class Episode:
                 self.family, self.task, checked_answer, grade, self.steps_taken
             )
             self.answer = _as_given(action.answer, checked_answer)
+        elif checked_answer is not None:
+            self.checks.append((checked_answer, grade))
         self.steps_taken += 1
         self.steps_remaining -= 1
         self.feedback = grade.feedback

@@ -110,7 +110,7 @@ def _loop_facts(line: Line) -> dict[str, object]:
 
 
 def _work(line: Line, survey: Survey, room: float) -> Shown:
-    if not _mapping(line, "workspace"):
+    if "submissions" not in line:
         return {}
     work = versions_of(line, survey.run.folder)
     if len(json.dumps(work)) > room:

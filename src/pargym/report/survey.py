@@ -57,7 +57,7 @@ class Cause:
 
 
 class Attempt(NamedTuple):
-    """A coding agent's episode."""
+    """An episode in which an agent worked on a policy."""
 
     episode: int
     seconds: list[float]
@@ -191,7 +191,7 @@ class Survey:
     def _note_attempt(self, line: Line) -> None:
         if "baseline_score" not in line:
             return
-        self.unchanged += line["workspace"].get("unchanged", False)
+        self.unchanged += line.get("workspace", {}).get("unchanged", False)
         attempts = self.attempts[line["env"], line["task"]]
         if len(attempts) < MOST_ATTEMPTS:
             seconds, scores = ([s[n] for s in line["submissions"]] for n in ("seconds", "score"))

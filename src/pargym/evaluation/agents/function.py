@@ -9,6 +9,7 @@ from pargym.core.environment import AnyEnvironment
 from pargym.core.grade import Grade
 from pargym.core.task import Observation, Style, Task
 from pargym.evaluation.agents.base import Agent, Trace, ending
+from pargym.evaluation.agents.checks import CheckLog
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class FunctionAgent(Agent):
     ) -> tuple[object, Grade]:
         chat = Chat(env, task, self.options)
         trace.say("user", chat.prompt)
+        checks = CheckLog(chat.episode)
         while not chat.done:
             messages = [dict(message) for message in trace.transcript]
             seen = chat.episode.observation | {"prompt": chat.prompt, "messages": messages}
@@ -42,4 +44,6 @@ class FunctionAgent(Agent):
             trace.say("assistant", str(said))
             step = chat.reply(Turn(said)) if isinstance(said, str) else chat.act(said)
             trace.say("user", step.message)
+            checks.note()
+        trace.more.update(checks.fields())
         return ending(chat.episode)

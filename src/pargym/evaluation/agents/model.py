@@ -10,6 +10,7 @@ from pargym.core.environment import AnyEnvironment
 from pargym.core.grade import Grade
 from pargym.core.task import Style, Task
 from pargym.evaluation.agents.base import Agent, Trace, ending
+from pargym.evaluation.agents.checks import CheckLog
 from pargym.evaluation.agents.endpoint import Endpoint
 from pargym.evaluation.agents.secrets import hide, named_secrets
 
@@ -45,6 +46,7 @@ class ModelAgent(Agent):
         if self.system_prompt:
             trace.say("system", self.system_prompt)
         trace.say("user", chat.prompt)
+        checks = CheckLog(chat.episode)
         while not chat.done:
             completion = self.endpoint.complete([_message(turn) for turn in trace.transcript])
             notes = {"reasoning": completion.reasoning} if completion.reasoning else {}
@@ -54,6 +56,8 @@ class ModelAgent(Agent):
             for name, count in completion.usage.items():
                 trace.usage[name] = trace.usage.get(name, 0) + count
             trace.say("user", chat.reply(completion.turn).message)
+            checks.note()
+        trace.more.update(checks.fields())
         return ending(chat.episode)
 
     def prepare(self, env: AnyEnvironment, task_id: str) -> None:

@@ -10,7 +10,7 @@ function element(tag, className, ...children) {
 }
 
 function score(value) {
-  if (value === null || value === undefined) return "–";
+  if (value === null) return "–";
   if (value < 1 && value >= 0.9995) return ">0.999";
   return value > 0 && value < 0.0005 ? "<0.001" : value.toFixed(3);
 }

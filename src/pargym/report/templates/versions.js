@@ -68,11 +68,11 @@ function comparison(versions, texts) {
 
 function versionsPanel({ versions, lines, folder }) {
   const row = (tag, cells) => element("tr", "", cells.map((cell) => element(tag, "", cell)));
-  const scored = versions.filter((each) => "score" in each || each.validation !== null || each.chosen);
+  const scored = versions.filter((each) => each.score !== null || each.validation !== null || each.chosen);
   const rows = scored.map((each) =>
     row("td", [
       each.title,
-      "seconds" in each ? `${each.seconds.toFixed(1)} s` : "–",
+      each.seconds === null ? "–" : `${each.seconds.toFixed(1)} s`,
       score(each.score),
       score(each.validation),
       each.chosen && "chosen",
@@ -85,6 +85,6 @@ function versionsPanel({ versions, lines, folder }) {
     "versions",
     element("div", "scroll", element("table", "", heading, rows)),
     readable.length > 1 && comparison(readable, lines),
-    element("p", "note", `The run keeps the versions and agent.log in ${folder}.`),
+    folder && element("p", "note", `The run keeps the versions and agent.log in ${folder}.`),
   );
 }
