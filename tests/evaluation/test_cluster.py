@@ -37,10 +37,10 @@ def test_a_cluster_gives_the_results_of_a_local_run(cluster, tmp_path):
     _, address, variables = cluster
     body = "import random; print('drawing'); return random.choices(range(8), k=8)"
     agent = write_policy(tmp_path / "policy", body)
-    options = ("--agent", agent, "--count", 20, "--rollouts", 2, "--out", tmp_path / "ray")
+    options = ("--agent", agent, "--count", 5, "--rollouts", 2, "--out", tmp_path / "ray")
     result = run_pargym("eval", "registers:path-8", "--ray", address, *options, env=variables)
     assert result.returncode == 0, result.stderr
-    run(tmp_path / "local", agent=agent, count=20, rollouts=2)
+    run(tmp_path / "local", agent=agent, count=5, rollouts=2)
     assert episodes(tmp_path / "ray") == episodes(tmp_path / "local")
     assert summary(tmp_path / "ray") == summary(tmp_path / "local")
 

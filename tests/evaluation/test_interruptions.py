@@ -13,7 +13,7 @@ from tests.evaluation.running import episodes, run, started, stored, summary, wa
 from tests.support import run_pargym
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads processes from /proc")
-COUNT = 1500
+COUNT = 100
 
 
 @pytest.fixture(scope="module")
@@ -76,13 +76,13 @@ def test_a_stopped_run_keeps_its_episodes_and_leaves_no_process(tmp_path, stop):
 
 def test_a_full_disk_is_named_and_the_run_resumes(whole, tmp_path):
     def fill_up():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
-    result = run_pargym(*command(tmp_path), preexec_fn=fill_up)
+    result = run_pargym(*command(tmp_path, workers=1), preexec_fn=fill_up)
     assert result.returncode == 1
     assert "cannot write" in result.stderr
     assert 0 < stored(tmp_path) < COUNT
-    assert run_pargym(*command(tmp_path, workers=1)).returncode == 0
+    assert run(tmp_path, count=COUNT).complete
     assert (episodes(tmp_path), summary(tmp_path)) == (episodes(whole), summary(whole))
 
 

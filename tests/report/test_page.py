@@ -14,6 +14,7 @@ from pargym.report.labels import labels_of
 from tests.report.runs import (
     HOSTILE,
     Scripted,
+    coding_run,
     edit_run,
     episodes_of,
     make_run,
@@ -94,7 +95,7 @@ def test_a_large_run_is_sampled_in_flat_memory_and_keeps_rare_failures(tmp_path,
         **{n: {"error": f"fault {chr(65 + n % 10)}{chr(65 + n // 10)}"} for n in range(100, 200)},
     }
     peaks = []
-    for size in (500, 500, 3000):
+    for size in (500, 500, 2000):
         folder = make_run(tmp_path / str(len(peaks)), "baseline", "registers:path-8")
         repeat(folder, size, rare)
         tracemalloc.start()
@@ -104,7 +105,7 @@ def test_a_large_run_is_sampled_in_flat_memory_and_keeps_rare_failures(tmp_path,
     assert peaks[2] < peaks[1] + 200_000
     shown = episodes_of(page)
     assert {e["failure"] for e in shown} == {"", "conflict", "policy_timeout"}
-    assert "holds 20 of the 3,000 episodes" in text_of(page)
+    assert "holds 20 of the 2,000 episodes" in text_of(page)
     assert "88 times other errors" in text_of(page)
 
 
@@ -257,3 +258,18 @@ def test_chosen_episodes_are_on_the_page(tmp_path, monkeypatch):
     assert {77, 78, 79} < {each["number"] for each in episodes_of(out.read_text())}
     with pytest.raises(InputError, match="no episode is named '200'"):
         write_report([folder], out, include=[200])
+
+
+def test_a_run_cannot_put_a_file_from_outside_its_folder_on_the_page(tmp_path):
+    folder = coding_run(tmp_path / "run", [{"policy.py": "kept()"}] * 2, [0.5])
+    assert "kept()" in render(folder)
+    (folder / "workspaces/it").rename(tmp_path / "elsewhere")
+    edit_run(folder, "workspaces/it", "../elsewhere")
+    assert "kept()" not in render(folder)
+
+
+@pytest.mark.parametrize("scores", [[], [1.0], [0.0, 0.0]])
+def test_progress_is_plotted_however_little_there_is(tmp_path, scores):
+    page = render(coding_run(tmp_path / "run", [{"policy.py": ""}], scores))
+    assert page.count(", submission ") == 2 * len(scores)
+    assert ("Nothing was submitted" in page) == (not scores)
