@@ -8,7 +8,7 @@ EVERY_EXTRA := tensors,models,datasets,ray,openenv,verifiers,trl,inspect,gymnasi
 # Without cached bytecode, every process that a test starts compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-light test-agents test-trainers test-lowest lint bench audit pins
+.PHONY: demo test test-light test-agents test-trainers test-lowest fuzz lint bench audit pins
 
 demo: .venv/demo.stamp
 	$(BIN)/pargym demo
@@ -28,6 +28,25 @@ test-agents: .venv-agents/test.stamp
 # verl and SkyRL's gym themselves, on the CPU. verl pins an older transformers than TRL's.
 test-trainers: .venv-trainers/test.stamp
 	.venv-trainers/bin/pytest tests/trainers tests/adapters/test_same_rewards.py
+
+# Every dependency at its lower bound. Then pargym must resolve beside each trainer's own pins.
+test-lowest: .venv-lowest/test.stamp
+	.venv-lowest/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	set -e; for trainer in $(TRAINERS); do \
+		printf '%s\n' ".[tensors,datasets]" $$(echo $$trainer | tr + ' ') | $(BIN)/uv pip compile - \
+			--quiet --python-version 3.12 --python-platform x86_64-manylinux_2_39 \
+			--only-binary :all: --prerelease if-necessary-or-explicit > /dev/null; \
+		echo "pargym resolves beside $$trainer"; \
+	done
+TRAINERS := vllm==0.35.0 sglang==0.5.23 unsloth+.[trl] verl==0.9.1
+
+# Ten minutes for each reader. An input that finds a fault is saved under .fuzz.
+fuzz: .venv/test.stamp
+	$(BIN)/python -m pip install --quiet atheris
+	set -e; for reader in $(or $(ONLY),replies dimacs contest code tensors); do \
+		$(BIN)/python -m tests.fuzz $$reader .fuzz/$$reader -artifact_prefix=.fuzz/ \
+			-max_total_time=600 -max_len=2000 -timeout=30; \
+	done
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .

@@ -19,6 +19,7 @@ from pargym.core.messages import Reply
 from pargym.core.parallel import available_cores
 from pargym.core.refs import TaskRef
 from pargym.core.task import STYLES, Style, Task
+from pargym.core.verdicts import Remembering
 
 Paid = Literal["reward", "signal"]
 
@@ -72,7 +73,8 @@ class Chat:
     def __init__(self, env: AnyEnvironment, task: Task[Any], options: ChatOptions) -> None:
         self.env = env
         self.options = options
-        self.episode = Episode(env, task, options.max_steps, reasoning=options.reasoning)
+        host = Remembering(env)
+        self.episode = Episode(host, task, options.max_steps, reasoning=options.reasoning)
 
     @classmethod
     def open(cls, ref: TaskRef, options: ChatOptions) -> Self:

@@ -176,6 +176,8 @@ class Family(Generic[Instance, Answer]):
     """Whether a seed tells no more than the observation, so that a server may show it."""
     is_instant: bool = False
     """Whether building and grading take well under a millisecond, so need no thread."""
+    remembers_verdicts: bool = False
+    """For a slow judge of short text, whose verdict rests on the instance and answer alone."""
     check_ready: Callable[[], None] = lambda: None
     """Raises if this machine cannot grade these tasks. It is called when they are chosen."""
 

@@ -28,7 +28,7 @@ _NO_ATTEMPT = re.compile(
 def labelled(prose: str, field: str) -> Iterator[Segment]:
     """The text after each label, the last first. It is empty where the label ends the prose."""
     end = len(prose)
-    for label in reversed(list(_labels(field).finditer(prose))):
+    for label in _last_first(prose, field):
         lead = _LEAD.match(prose, label.end(), end)
         assert lead is not None
         stretch = _STRETCH.match(prose, lead.end(), end)
@@ -46,6 +46,20 @@ def is_attempt(text: str) -> bool:
     """Whether a final answer that cannot be read still withdraws the drafts before it."""
     text = text.strip()
     return bool(_GIVING_UP.match(text)) or not (_SENTENCE.match(text) or _NO_ATTEMPT.match(text))
+
+
+def _last_first(prose: str, field: str) -> Iterator[re.Match[str]]:
+    """The pattern is slow, so it is tried only on lines that hold one of its words."""
+    lowered = prose.encode("ascii", "replace").lower()
+    places = dict.fromkeys((b"answer", b"final", b"solution", field.lower().encode()), len(prose))
+    end = len(prose)
+    while True:
+        places = {w: at if at < end else lowered.rfind(w, 0, end) for w, at in places.items()}
+        if (place := max(places.values())) < 0:
+            return
+        start, stop = lowered.rfind(b"\n", 0, place) + 1, lowered.find(b"\n", place)
+        yield from reversed(list(_labels(field).finditer(prose, start, end if stop < 0 else stop)))
+        end = start
 
 
 @cache

@@ -1,7 +1,11 @@
 import itertools
 import json
+import os
 import pickle
+import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +17,7 @@ from trl import GRPOTrainer
 
 import pargym
 from pargym.adapters.trl import ToolEpisode, dataset, reward, reward_function, streaming_dataset
-from pargym.training import Curriculum, stream, training_row
+from pargym.training import AdaptiveCurriculum, Curriculum, stream, training_row
 from tests.adapters.cases import JUNK, SEED, break_grader, trial
 from tests.adapters.trl.driving import config, logged, scripted_trainer, tool_call
 
@@ -123,6 +127,46 @@ def test_a_curriculum_climbs_as_the_trainer_pays(tmp_path, by_tools):
     rungs = [task.id for task in solver.asked[::2]]
     assert rungs == ["path-8", "path-8", "cycle-8", "cycle-8", "wheel-8"]
     assert logged(trainer) == [1] * 5
+
+
+@pytest.mark.parametrize("by_tools", [False, True])
+def test_the_adaptive_curriculum_judges_each_batch_once(tmp_path, by_tools):
+    curriculum = AdaptiveCurriculum(LADDER, prompts=1)
+    solver = Solver(partial(tool_call, "submit") if by_tools else str)
+    payer = {"reward_funcs": reward_function(curriculum)}
+    if by_tools:
+        payer["environment_factory"] = partial(ToolEpisode, curriculum)
+    args = config(tmp_path, max_steps=6, max_completion_length=1000)
+    rows = streaming_dataset(solver.watch(curriculum))
+    scripted_trainer(solver, args, train_dataset=rows, **payer).train()
+    assert curriculum.levels[0] >= 1
+    assert curriculum.state_dict()["records"][LADDER[0]]["varied"] < 1
+
+
+def test_the_adaptive_curriculum_stays_in_step_across_processes(tmp_path):
+    script = Path(__file__).with_name("two_processes.py")
+    variables = {
+        "WORLD_SIZE": "2",
+        "GLOO_SOCKET_IFNAME": "lo",
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    if sys.platform != "linux":
+        pytest.skip("names Linux's loopback interface")
+    ranks = [
+        subprocess.Popen(
+            [sys.executable, script, tmp_path / "meeting"],
+            env=os.environ | variables | {"RANK": rank, "LOCAL_RANK": rank},
+            stdout=subprocess.PIPE,
+        )
+        for rank in "01"
+    ]
+    first, second = (
+        json.loads(rank.communicate(timeout=300)[0].splitlines()[-1]) for rank in ranks
+    )
+    assert first == second
+    # One process is always right and the other never, so neither sees a group differ by itself.
+    record = first["records"]["registers:planted-8"]
+    assert (record["skill"], record["varied"], first["levels"]) == (0.5, 1, [0])
 
 
 def test_held_out_tasks_do_not_move_a_curriculum():

@@ -4,6 +4,7 @@ So padding a line changes nothing, and an answer cannot gain by looking like the
 """
 
 import ast
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
@@ -49,6 +50,7 @@ class _Yardstick:
         fixed = fixed_trials(puzzle)
         plans = [plan for plan in fixed.short if plan.style in _STYLES]
         self._puzzle = puzzle
+        self._firsts: dict[int, _Items] = {}
         self._trials = [fixed[plan] for plan in plans[-_TRIALS:]]
         self._expected = [_flat(trial.expected) for trial in self._trials]
         self._lazy = {self.results(ast.Name(name)) for name in puzzle.parameter_names}
@@ -57,25 +59,34 @@ class _Yardstick:
         self._best_lazy = max(share for share in map(self._agreement, self._lazy) if share < 1)
 
     def results(self, expression: ast.expr) -> _Results:
+        return tuple(self._each_result(expression))
+
+    def _each_result(self, expression: ast.expr) -> Iterator[_Items]:
         program, meter = translate(expression), Meter()
-        found = []
         for trial in self._trials:
             try:
-                found.append(_items(program(meter.for_next_test(), trial.arguments), trial))
+                yield _items(program(meter.for_next_test(), trial.arguments), trial)
             except (CostError, RunError):
-                found.append(None)
-        return tuple(found)
+                yield None
 
     def progress(self, results: _Results) -> float:
         """The share of right items, on a scale from the best lazy answer's to all of them."""
         return max(0.0, (self._agreement(results) - self._best_lazy) / (1 - self._best_lazy))
 
     def is_one_slip(self, results: _Results) -> bool:
-        return results not in self._lazy and results in self._slips
+        """Nearly every slip differs on the first test, so the other tests are seldom run."""
+        if results in self._lazy:
+            return False
+        for index, tree in enumerate(self._slips):
+            if index not in self._firsts:
+                self._firsts[index] = next(self._each_result(tree))
+            if self._firsts[index] == results[0] and self.results(tree) == results:
+                return True
+        return False
 
     @cached_property
-    def _slips(self) -> set[_Results]:
-        return {self.results(tree) for tree in mutant_trees(self._puzzle)}
+    def _slips(self) -> list[ast.expr]:
+        return list(mutant_trees(self._puzzle))
 
     def _agreement(self, results: _Results) -> float:
         shares = []

@@ -89,6 +89,7 @@ _CLASSIC: Family[Puzzle, str] = Family(
     auditor=_auditor,
     splits_overlap=True,  # Every seed gives the same puzzle.
     has_policy_tasks=False,
+    remembers_verdicts=True,
 )
 _GENERATED = replace(
     _CLASSIC,
