@@ -38,7 +38,7 @@ test-lowest: .venv-lowest/test.stamp
 			--only-binary :all: --prerelease if-necessary-or-explicit > /dev/null; \
 		echo "pargym resolves beside $$trainer"; \
 	done
-TRAINERS := vllm==0.35.0 sglang==0.5.23 unsloth+.[trl] verl==0.9.1
+TRAINERS := vllm==0.35.0 sglang==0.5.23 unsloth==2026.10.9+.[trl] verl==0.9.1
 
 # Ten minutes for each reader. An input that finds a fault is saved under .fuzz.
 fuzz: .venv/test.stamp
@@ -86,6 +86,14 @@ FREEZE := list --format freeze --exclude-editable --exclude pip | sed 's/+cpu$$/
 .venv-trainers/test.stamp: pyproject.toml | .venv-trainers/pyvenv.cfg
 	$(@D)/bin/python -m pip install --quiet --editable '.[tensors,skyrl]' hypothesis pytest \
 		$$(grep '^torch==' constraints.txt) verl==0.9.1 fastapi uvicorn
+	@touch $@
+
+# The extras left out have lower bounds that `make test` installs.
+.venv-lowest/test.stamp: pyproject.toml .venv/test.stamp
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --resolution lowest-direct --only-binary :all: \
+		--editable '.[tensors,models,datasets,ray,trl,gymnasium,skyrl]'
+	$(BIN)/uv pip install --quiet --python $(@D) hatchling hypothesis psutil pytest pytest-xdist
 	@touch $@
 
 .venv-agents/test.stamp: pyproject.toml

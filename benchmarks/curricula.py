@@ -3,12 +3,13 @@
     python -m benchmarks.curricula
 
 The learner has a skill, measured in rungs. Its chance of a right answer is a logistic function of
-its skill less the rung, and each group whose rewards differ adds the same small amount to its skill.
+its skill less the rung's difficulty. Each group whose rewards differ adds a little to its skill.
 """
 
 import math
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, cycle
 from statistics import fmean
 from typing import Any, Protocol
 
@@ -20,7 +21,11 @@ RUNGS = list(ENV.ladders["floors"])
 STEPS, PROMPTS, GROUP, SEEDS = 120, 32, 8, 5
 _STEEPNESS = 2.5
 _GAIN = 0.003
-_SETBACK = 4
+_CASES: dict[str, dict[str, Any]] = {
+    "Even rungs": {},
+    "Uneven rungs": {"gaps": (0.5, 2.5)},
+    "A setback": {"setback": 4},
+}
 
 Groups = list[tuple[pargym.Task[Any], list[float]]]
 
@@ -72,20 +77,25 @@ class Rlve:
 
 
 def simulate(
-    teacher: Teacher, seed: int, setback: float, steps: int = STEPS
-) -> tuple[float, float]:
-    """The share of groups with a gradient, and the final skill. The setback comes half-way."""
+    teacher: Teacher,
+    seed: int,
+    setback: float = 0,
+    gaps: Sequence[float] = (1,),
+    steps: int = STEPS,
+) -> float:
+    """The share of groups with a gradient. `gaps` lie between rungs; a setback comes half-way."""
     chance, skill, useful = random.Random(seed), 0.0, 0
+    difficulty = dict(zip(RUNGS, accumulate(cycle(gaps), initial=0.0), strict=False))
     for step in range(steps):
         skill = max(0.0, skill - setback) if step == steps // 2 else skill
         groups: Groups = []
         for task in (teacher.draw() for _ in range(PROMPTS)):
-            right = 1 / (1 + math.exp(_STEEPNESS * (RUNGS.index(task.id) - skill)))
+            right = 1 / (1 + math.exp(_STEEPNESS * (difficulty[task.id] - skill)))
             groups.append((task, [float(chance.random() < right) for _ in range(GROUP)]))
         teacher.hear(groups)
         varied = sum(len(set(rewards)) > 1 for _, rewards in groups)
         useful, skill = useful + varied, skill + _GAIN * varied
-    return useful / (steps * PROMPTS), skill
+    return useful / (steps * PROMPTS)
 
 
 def _cell(values: Iterable[float], form: str) -> str:
@@ -99,11 +109,11 @@ def main() -> None:
         "`Curriculum`": Climbing,
         "RLVE's rule": Rlve,
     }
-    print("| Curriculum | Groups with a gradient | The same, with a setback |\n|---|---|---|")
+    print(f"| Curriculum | {' | '.join(_CASES)} |\n|---{'|---' * len(_CASES)}|")
     for name, teacher in teachers.items():
         cells = [
-            _cell((simulate(teacher(seed), seed, setback)[0] for seed in range(SEEDS)), ".0%")
-            for setback in (0, _SETBACK)
+            _cell((simulate(teacher(seed), seed, **case) for seed in range(SEEDS)), ".0%")
+            for case in _CASES.values()
         ]
         print(f"| {name} | {' | '.join(cells)} |")
 

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["pargym"], enable_loader_override=False):
+COMPILED = ["pargym.envs.warehouse.simulator"]  # Numba cannot compile instrumented code.
+
+with atheris.instrument_imports(include=["pargym"], exclude=COMPILED, enable_loader_override=False):
     from tests.fuzz.targets import TARGETS, samples
 
     name, corpus = sys.argv[1], Path(sys.argv[2])

@@ -115,5 +115,5 @@ def test_another_curriculums_state_is_refused(change):
 
 def test_a_simulated_learner_gets_more_gradient_from_it():
     teachers = (curricula.Adaptive, curricula.Climbing, curricula.Rlve)
-    ours, *others = (curricula.simulate(each(0), 0, 2, steps=60)[0] for each in teachers)
+    ours, *others = (curricula.simulate(each(0), 0, 2, steps=60) for each in teachers)
     assert ours > max(others)

@@ -145,11 +145,8 @@ def test_the_adaptive_curriculum_judges_each_batch_once(tmp_path, by_tools):
 
 def test_the_adaptive_curriculum_stays_in_step_across_processes(tmp_path):
     script = Path(__file__).with_name("two_processes.py")
-    variables = {
-        "WORLD_SIZE": "2",
-        "GLOO_SOCKET_IFNAME": "lo",
-        "PYTHONPATH": os.pathsep.join(sys.path),
-    }
+    variables = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
+    variables["PYTHONPATH"] = os.pathsep.join(sys.path)
     if sys.platform != "linux":
         pytest.skip("names Linux's loopback interface")
     ranks = [
@@ -160,9 +157,8 @@ def test_the_adaptive_curriculum_stays_in_step_across_processes(tmp_path):
         )
         for rank in "01"
     ]
-    first, second = (
-        json.loads(rank.communicate(timeout=300)[0].splitlines()[-1]) for rank in ranks
-    )
+    printed = [rank.communicate(timeout=300)[0] for rank in ranks]
+    first, second = (json.loads(each.splitlines()[-1]) for each in printed)
     assert first == second
     # One process is always right and the other never, so neither sees a group differ by itself.
     record = first["records"]["registers:planted-8"]
