@@ -8,6 +8,7 @@ no need of it.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -19,19 +20,27 @@ Tokens = list[int]
 ROOT = -1
 ATTENTION = "float32_sdpa"
 """For `attn_implementation`. On a CPU, it decodes three times as fast as bfloat16 attention."""
+BLOCK = 192
+"""The nodes whose attention is computed together."""
 
 
 def _attend(
     layer: Any, query: Any, key: Any, value: Any, mask: Any, scaling: float, **_: Any
 ) -> tuple[torch.Tensor, None]:
+    attend = partial(
+        torch.nn.functional.scaled_dot_product_attention, scale=scaling, enable_gqa=True
+    )
+    query, key, value = query.float(), key.float(), value.float()
     with torch.autocast(query.device.type, enabled=False):
-        mixed = torch.nn.functional.scaled_dot_product_attention(
-            *(each.float() for each in (query, key, value)),
-            attn_mask=mask,
-            is_causal=mask is None and query.shape[2] > 1,
-            scale=scaling,
-            enable_gqa=True,
-        )
+        if mask is None or query.shape[2] <= BLOCK:
+            mixed = attend(query, key, value, mask, is_causal=mask is None and query.shape[2] > 1)
+        else:  # Neighbouring nodes see few branches of a tree, so the others are left out.
+            blocks = []
+            for queries, sees in zip(query.split(BLOCK, 2), mask.split(BLOCK, 2), strict=True):
+                seen = sees.flatten(0, 2).view(torch.uint8).amax(0).nonzero()[:, 0]
+                keys, values = key.index_select(2, seen), value.index_select(2, seen)
+                blocks.append(attend(queries, keys, values, sees.index_select(3, seen)))
+            mixed = torch.cat(blocks, 2)
     return mixed.transpose(1, 2), None
 
 

@@ -23,6 +23,7 @@ from tests.adapters.trl.driving import config, tiny_model
 def examples(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "examples")
     monkeypatch.setenv("TRL_EXPERIMENTAL_SILENCE", "1")
+    monkeypatch.setattr("token_tree.BLOCK", 5)  # So that small trees span several.
 
 
 def tiny_llama(attention="sdpa"):
