@@ -56,7 +56,7 @@ _NEARLY = (
     "return ({e})[:16]",
     "return ({e})[0]",
     "return ({e}) + 1",
-    "return ({e}) % 1000",
+    "return ({e}) % 13",  # A count must reach it at a size where the oracle can run the spec.
     "return ({e}) != 0",
     "return [{e}]",
     "return [{e}][0]",
