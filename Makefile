@@ -92,7 +92,7 @@ FREEZE := list --format freeze --exclude-editable --exclude pip | sed 's/+cpu$$/
 .venv-lowest/test.stamp: pyproject.toml .venv/test.stamp
 	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(@D)
 	$(BIN)/uv pip install --quiet --python $(@D) --resolution lowest-direct --only-binary :all: \
-		--editable '.[tensors,models,datasets,ray,trl,gymnasium,skyrl]'
+		--editable '.[tensors,models,datasets,ray,trl,gymnasium]'
 	$(BIN)/uv pip install --quiet --python $(@D) hatchling hypothesis psutil pytest pytest-xdist
 	@touch $@
 

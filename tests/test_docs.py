@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from pargym.testing import contract
 from tests.support import ROOT, parse_lines
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -48,3 +49,17 @@ def test_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), f"{name} does not exist"
         assert not anchor or anchor in anchors(target), f"{name} has no heading {anchor}"
+
+
+def test_the_example_family_keeps_the_contract(monkeypatch):
+    exec(blocks("CONTRIBUTING.md", "python")[0], names := {})
+    monkeypatch.setattr(contract, "make", lambda name: names["env"])
+    suite = type("Suite", (contract.EnvironmentContract,), {"name": "powers"})()
+    suite.digests = dict.fromkeys(names["env"].task_ids)
+    # The others need the example to be installed.
+    needs_install = ("instances_never_change", "every_process", "json_and_pickle")
+    checks = [name for name in dir(suite) if name.startswith("test_")]
+    for name in checks:
+        if not name.endswith(needs_install):
+            getattr(suite, name)()
+    assert len(checks) > 10

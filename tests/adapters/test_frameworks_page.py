@@ -11,6 +11,11 @@ from tests.adapters.endpoint import scripted_endpoint
 from tests.adapters.snippets import PAGE, run_python, run_shell
 from tests.support import ROOT
 
+SMALL = (
+    "max_steps=1, max_completion_length=2, logging_steps=1, report_to='none', "
+    "num_generations=2, per_device_train_batch_size=2, use_cpu=True, bf16=False"
+)
+
 
 def test_install_lines_name_real_extras():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -28,10 +33,23 @@ def test_trl(tmp_path, monkeypatch, heading):
     monkeypatch.chdir(tmp_path)
     for part in tiny_model():
         part.save_pretrained("tiny")
-    brief = "max_steps=1, max_completion_length=2, logging_steps=1, report_to='none'"
-    small = "num_generations=2, per_device_train_batch_size=2, use_cpu=True, bf16=False"
-    changes = {"Qwen/Qwen2.5-0.5B-Instruct": "tiny", "max_steps=100": f"{brief}, {small}"}
+    changes = {"Qwen/Qwen2.5-0.5B-Instruct": "tiny", "max_steps=100": SMALL}
     assert logged(run_python(heading, changes)["trainer"]) == [0]
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_the_training_recipe(tmp_path, monkeypatch):
+    pytest.importorskip("trl")
+    from tests.adapters.trl.driving import logged, tiny_model
+
+    monkeypatch.chdir(tmp_path)
+    for part in tiny_model():
+        part.save_pretrained("tiny")
+    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    code = re.search(r"```py\n(.*?)```", page, re.S)[1].replace("count=100", "count=1")
+    code = code.replace("Qwen/Qwen2.5-0.5B-Instruct", "tiny").replace("max_steps=100", SMALL)
+    exec(code, variables := {})
+    assert logged(variables["trainer"], "pargym/signal") == [0]
 
 
 def test_inspect(tmp_path):
