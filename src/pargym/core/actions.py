@@ -3,19 +3,53 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
 
 from pargym.core.errors import unknown
 from pargym.core.messages import ToolCall
 from pargym.core.task import OPERATIONS, Action
 
-GENERIC_FIELD = "answer"
-"""The key that tools use in every environment. Its value is an answer as a reply would give it."""
+GENERIC_FIELDS = ("answer", "final_answer")
+"""The keys that work in every environment. A value is an answer as a reply would give it."""
 
 _DEEPEST = 4
+_CLOSES_A_CALL = re.compile(r'["\]]\)\]?(?:<\|\w++\|>)?\Z')
 _OPENING = re.compile(r'\{(?=\s*+")')
 _TOKEN = re.compile(r'[{}]|"(?>[^"\\]++|\\.)*+"?', re.DOTALL)
-_FUNCTION_TAG = re.compile(r"<function=(\w{1,40})>")
-_PARAMETER_TAG = re.compile(r"<parameter=(\w{1,40})>((?>[^<]++|<(?!/?parameter))*+)</parameter>")
+_PARAMETER = r'<parameter(?:=| name=")(\w{1,40})"?[^<>]{0,20}>'
+
+
+class _CallForm(NamedTuple):
+    """How a chat template writes a call, other than in JSON."""
+
+    sign: str
+    """What every such call holds. It is much quicker to look for than a pattern."""
+    name: str
+    end: str
+    key: str
+    value_end: str
+
+
+_CALL_FORMS = (
+    _CallForm("<function=", r"<function=(\w{1,40})>", "</function>", _PARAMETER, "</parameter>"),
+    _CallForm("<invoke ", r'<invoke name="(\w{1,40})">', "</invoke>", _PARAMETER, "</parameter>"),
+    _CallForm(
+        "<arg_key>",
+        r"<tool_call>(\w{1,40})",
+        "</tool_call>",
+        r"<arg_key>(\w{1,40})</arg_key>\s*+<arg_value>",
+        "</arg_value>",
+    ),
+    _CallForm(
+        "<|tool_call>",
+        r"<\|tool_call>call:(\w{1,40})(?=\{)",
+        "}<tool_call|>",
+        r'[{,](\w{1,40}):(?:<\|"\|>|(?=\[))',
+        '<|"|>',
+    ),
+    _CallForm("submit(", r"(?m)(?:^|\[)(submit)\((?=\w++=)", "\n", r"\A(\w++)=", "\n"),
+)
 
 
 def as_action(value: object, field: str) -> Action:
@@ -35,18 +69,35 @@ def as_action(value: object, field: str) -> Action:
 
 def json_calls(text: str, field: str) -> Iterator[ToolCall]:
     """The JSON objects in a text that are actions or calls, the last first."""
-    if any(f'{key}"' in text or f'{key}\\"' in text for key in (field, GENERIC_FIELD, "finish")):
-        for written in reversed(list(_objects(text))):
-            if call := _call_in(decoded(written), field, _DEEPEST):
-                yield call
+    for written in reversed(list(_objects(text))):
+        is_promising = field in written or GENERIC_FIELDS[0] in written or "finish" in written
+        if is_promising and (call := _call_in(decoded(written), field, _DEEPEST)):
+            yield call
 
 
-def tagged_calls(text: str) -> Iterator[ToolCall]:
-    """The calls that a text writes as `<function=NAME><parameter=KEY>`, in order."""
-    pieces = _FUNCTION_TAG.split(text)
-    for name, body in zip(pieces[1::2], pieces[2::2], strict=True):
-        arguments = {key: value.strip() for key, value in _PARAMETER_TAG.findall(body)}
-        yield ToolCall(name, arguments)
+def calls_as_json(text: str) -> str:
+    """A text with each tool call in JSON, where it stood."""
+    for form in _CALL_FORMS:
+        if form.sign[-1] in text and form.sign in text:
+            text, *pieces = re.split(form.name, text)
+            text += "".join(map(partial(_as_json, form), pieces[::2], pieces[1::2]))
+    return text
+
+
+def _as_json(form: _CallForm, name: str, rest: str) -> str:
+    body, _, after = rest.partition(form.end)
+    _, *pieces = re.split(form.key, body)
+    values = (_leading_value(each.partition(form.value_end)[0].strip()) for each in pieces[1::2])
+    arguments = dict(zip(pieces[::2], values, strict=True)) or decoded(body.strip() or "{}")
+    call = json.dumps({"name": name, "arguments": arguments})
+    # Escaped, so that no fence or tag within a value cuts the call apart.
+    return "\n" + call.replace("`", r"\u0060").replace("<", r"\u003c") + "\n" + after
+
+
+def _leading_value(text: str) -> object:
+    """A list or a quoted string, though a call's closing bracket follows it. Else the text."""
+    value = decoded(text.rpartition(")")[0] if _CLOSES_A_CALL.search(text) else text)
+    return value if isinstance(value, list) or text[:1] == '"' != text[1:2] else text
 
 
 def decoded(value: object) -> object:
@@ -77,9 +128,9 @@ def _call_in(value: object, field: str, depth: int) -> ToolCall | None:
     if not isinstance(value, dict) or not depth:
         return None
     for key in ("arguments", "parameters", "input"):
-        if key in value and value.get("name") in OPERATIONS:
+        if key in value and isinstance(value.get("name"), str):
             return ToolCall(value["name"], value[key])
-    if field in value or GENERIC_FIELD in value or value.get("operation") == "finish":
+    if not value.keys().isdisjoint((field, *GENERIC_FIELDS)) or value.get("operation") == "finish":
         return ToolCall("submit", value)
     inner = (_call_in(decoded(each), field, depth - 1) for each in reversed(value.values()))
     return next(filter(None, inner), None)

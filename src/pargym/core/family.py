@@ -42,6 +42,8 @@ class AnswerFormat(Generic[Answer]):
     """Something as long as a good answer and quick to make, where the baseline's would mislead."""
     find_json: Finder | None = None
     """The last JSON action in a segment, where more than strict JSON should be understood."""
+    resembles: Callable[[str], object] = lambda text: " " not in text
+    """Whether a text that `find` cannot read is still a try at an answer, and no mere remark."""
     meaning: str = ""
     """What a structured answer is, for the prompts of policy tasks. By default, its schema."""
     is_source: bool = False

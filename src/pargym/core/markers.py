@@ -4,7 +4,7 @@ The tests check these tables against the chat templates that TRL ships.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ REASONING: dict[str, tuple[str, ...]] = {
     "<thought>": ("</thought>",),
     "<reasoning>": ("</reasoning>",),
     "<scratchpad>": ("</scratchpad>",),
+    "<analysis>": ("</analysis>",),
+    "<reflection>": ("</reflection>",),
     "<seed:think>": ("</seed:think>",),
     "<longcat_think>": ("</longcat_think>",),
     "[THINK]": ("[/THINK]",),
@@ -24,6 +26,7 @@ REASONING: dict[str, tuple[str, ...]] = {
     "<|content_thinking|>": ("<|end_message|>",),
     "to=self<|message|>": ("<|eom|>",),
     "<|channel>thought": ("<channel|>",),
+    "Here are my reasoning steps:": ("[BEGIN FINAL RESPONSE]",),
     # Harmony. The last is what is left of its final channel once special tokens are skipped.
     "<|channel|>analysis": ("<|channel|>final", "<|channel|>commentary", "assistantfinal"),
 }
@@ -34,6 +37,7 @@ END_OF_TURN = (
     *("<|end|>", "<|return|>", "<|call|>", "<|END_OF_TURN_TOKEN|>", "<|user|>", "<|observation|>"),
     *("</s>", "<eos>", "<end_of_turn>", "<turn|>", "<seed:eos>", "<|role_end|>", "[|endofturn|]"),
     *("<end_of_utterance>", "<|content_model_end_sampling|>"),
+    *("<|im_start|>user", "<|start_header_id|>user", "<start_of_turn>user"),
     *("<|assistant_end|>", "<SPECIAL_12>", "<\uff5cend\u2581of\u2581sentence\uff5c>"),
 )
 
@@ -60,8 +64,10 @@ def without_reasoning(text: str) -> Spoken:
     kept: list[str] = []
     start, end, has_ended = 0, len(text), False
     inside = _HARMONY if _BARE_HARMONY.match(text) else None
-    for found in sorted(_marks(text), key=re.Match.start):
-        mark = found.group()
+    if not (marks := _marks(text)) and inside is None:
+        return Spoken(text, False, False)
+    for found in marks:
+        mark = _SPELLINGS[found.group()]
         if mark in REASONING:
             if inside is None:
                 kept.append(text[start : found.start()])
@@ -79,18 +85,39 @@ def without_reasoning(text: str) -> Spoken:
     return Spoken("\n".join(filter(None, kept)), has_ended and inside is None, inside is not None)
 
 
-def _patterns(marks: Iterable[str]) -> Iterator[re.Pattern[str]]:
-    """One for each first character: a fixed start makes a search ten times faster."""
-    for first, alike in groupby(sorted(marks), lambda mark: mark[0]):
+def _spellings(mark: str) -> set[str]:
+    """Models that are only prompted to use a tag may write it with capitals."""
+    return {mark, mark.title(), mark.upper()} if re.fullmatch(r"</?[a-z]{5,}>", mark) else {mark}
+
+
+_SPELLINGS = {
+    spelling: mark
+    for mark in (*REASONING, *_OPENER_OF, *END_OF_TURN)
+    for spelling in _spellings(mark)
+}
+
+
+def _searches() -> Iterator[tuple[str, re.Pattern[str]]]:
+    """A pattern for each first character, with a text that must be there for it to match.
+
+    A fixed start makes a search ten times faster, and `in` is faster still.
+    """
+    for first, group in groupby(sorted(_SPELLINGS), lambda mark: mark[0]):
+        alike = list(group)
         rests = "|".join(re.escape(mark[1:]) for mark in alike)
-        yield re.compile(f"{re.escape(first)}(?:{rests})")
+        yield alike[0] if len(alike) == 1 else first, re.compile(f"{re.escape(first)}(?:{rests})")
 
 
-_PATTERNS = tuple(_patterns([*REASONING, *_OPENER_OF, *END_OF_TURN]))
+_SEARCHES = tuple(_searches())
 
 
-def _marks(text: str) -> Iterator[re.Match[str]]:
-    return (found for pattern in _PATTERNS for found in pattern.finditer(text))
+def _marks(text: str) -> list[re.Match[str]]:
+    marks: list[re.Match[str]] = []
+    for needed, pattern in _SEARCHES:
+        if needed in text:
+            marks += pattern.finditer(text)
+    marks.sort(key=re.Match.start)
+    return marks
 
 
 def ends_a_turn(text: str) -> bool:

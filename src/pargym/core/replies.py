@@ -6,12 +6,12 @@ explain its answer afterwards. A family only says what has the shape of an answe
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from pargym.core.actions import GENERIC_FIELD, as_action, decoded, json_calls, tagged_calls
+from pargym.core.actions import GENERIC_FIELDS, as_action, calls_as_json, decoded, json_calls
 from pargym.core.family import AnswerFormat
-from pargym.core.labels import is_attempt, labelled
+from pargym.core.labels import Label, is_attempt, is_one_word, is_sentence, labelled, points_back
 from pargym.core.markers import without_reasoning
 from pargym.core.messages import Message, Reply, ToolCall, model_messages
 from pargym.core.segments import Segment, segments
@@ -21,9 +21,11 @@ MAX_REPLY_CHARACTERS = 2_000_000
 
 __all__ = ["MAX_REPLY_CHARACTERS", "Reply", "Segment", "Speech", "final_action", "speech"]
 
+_Candidates = Iterator[Action | str]
+"""Text stands for a final answer that cannot be read."""
 
-@dataclass(frozen=True)
-class Speech:
+
+class Speech(NamedTuple):
     """A reply without its reasoning."""
 
     messages: list[Message]
@@ -34,100 +36,134 @@ class Speech:
 def speech(reply: Reply) -> Speech:
     """What a reply says outside its reasoning. One past the limit is left unread."""
     messages = model_messages(reply)
-    if sum(len(message.text) for message in messages) > MAX_REPLY_CHARACTERS:
-        return Speech([], is_too_long=True)
-    has_ended = False
+    has_ended, length = False, 0
     for message in messages:
-        spoken = without_reasoning(message.text)
-        message.text = spoken.text
-        has_ended |= spoken.reasoning_ended or message.has_reasoning
-        has_ended &= not spoken.is_reasoning
+        if (length := length + len(message.text)) > MAX_REPLY_CHARACTERS:
+            return Speech([], is_too_long=True)
+        message.text, ends, goes_on = without_reasoning(message.text)
+        has_ended = (has_ended or ends or message.has_reasoning) and not goes_on
     return Speech(messages, has_ended)
 
 
 def final_action(said: Speech, task: Task[Any], form: AnswerFormat[Any]) -> Action | None:
     """The one candidate that counts, or None if there is none or it cannot be read."""
-    reader = _Reader(task, form)
-    loose: list[Segment] = []
-    for message in reversed(said.messages):
-        for action in reader.marked(message, loose):
-            return action and as_action(action, form.field)
-    found = next(filter(None, (form.find(task, segment) for segment in loose)), None)
-    return found and as_action(found, form.field)
+    unreadable = None
+    for found in _Reader(task, form).candidates(said.messages):
+        if isinstance(found, str):
+            if unreadable not in (None, found):
+                return None
+            unreadable = found
+        else:
+            action = as_action(found, form.field)
+            return action if unreadable is None or _restates(unreadable, action) else None
+    return None
 
 
-@dataclass(frozen=True)
-class _Reader:
-    """Yields marked candidates, the last first. None is a final answer that cannot be read."""
+def _restates(text: str, action: Action) -> bool:
+    """Whether a text repeats an answer that is code, as a formula without the `return`."""
+    whole, part = ("".join(str(each).split()) for each in (action.answer, text))
+    return whole.endswith("return" + part.rstrip("."))
 
+
+class _Reader(NamedTuple):
     task: Task[Any]
     form: AnswerFormat[Any]
 
-    def marked(self, message: Message, loose: list[Segment]) -> Iterator[Action | None]:
-        calls = [*tagged_calls(message.text), *message.calls]
-        yield from filter(None, map(self._called, reversed(calls)))
-        skipped: Segment | None = None
-        for segment in reversed(segments(message.text)):
-            if segment.is_block:
-                yield from self._in_block(segment)
-                skipped = segment
-            else:
-                yield from self._in_prose(segment, skipped)
-                skipped = None
-                loose.append(segment)
+    def candidates(self, messages: list[Message]) -> _Candidates:
+        """The marked ones and then the loose ones, each the last first."""
+        loose: list[Segment] = []
+        for message in reversed(messages):
+            for call in reversed(message.calls):
+                if called := self._called(call):
+                    yield called
+            following: Segment | None = None
+            for segment in reversed(segments(calls_as_json(message.text))):
+                if segment.is_block:
+                    yield from self._in_block(segment, is_firm=True)
+                else:
+                    yield from self._in_prose(segment, following)
+                following = segment if segment.is_block else None
+                if not segment.is_block or segment.introduction:
+                    loose.append(segment)
+        for segment in loose:  # A block that seemed to explain may be all there is.
+            bare = replace(segment, introduction="") if segment.is_block else segment
+            if found := self.form.find(self.task, bare):
+                yield found
 
-    def _in_block(self, block: Segment) -> Iterator[Action | None]:
-        if block.text.lstrip().startswith("{"):
-            yield from self._json(block)
-        if found := self.form.find(self.task, block):
+    def _in_block(self, block: Segment, is_firm: bool) -> _Candidates:
+        is_json = block.text.lstrip().startswith("{")
+        found = self._json(block) if is_json else None
+        if found := found or self.form.find(self.task, block) or self._json(block):
             yield found
-        yield from self._json(block)
-        if block.is_final and is_attempt(block.text):
-            yield None
+        elif block.is_final and is_attempt(block.text, bool if is_firm else self.form.resembles):
+            yield block.text
 
-    def _in_prose(self, prose: Segment, next_block: Segment | None) -> Iterator[Action | None]:
-        end = len(prose.text)
-        for label in () if self.form.is_source else labelled(prose.text, self.form.field):
-            start = prose.text.rfind(label.text, 0, end)
+    def _in_prose(self, prose: Segment, next_block: Segment | None) -> _Candidates:
+        text, end = prose.text, len(prose.text)
+        if self.form.is_source and (source := self.form.find(self.task, prose)):
+            before = text[: max(0, text.find(source.answer))]  # Within it, `answer:` is no label.
+            if any(labelled(before, self.form.field)):
+                yield source
+            return
+        for label in labelled(text, self.form.field):
             if label.text:
-                yield from self._json(Segment(prose.text[start:end], is_block=False))
-                end = start
-                if found := self.form.find(self.task, label):
+                if found := self._json(Segment(text[label.start : end], is_block=False)):
                     yield found
-                if label.is_final and is_attempt(label.text):
-                    yield None
+                end = label.start
+                yield from self._after(label)
             elif next_block and label.is_final:
-                yield from self._in_block(replace(next_block, is_final=True))
-        yield from self._json(Segment(prose.text[:end], is_block=False))
+                block = Segment(next_block.text, is_block=True, is_final=True)
+                yield from self._in_block(block, label.is_firm)
+        if found := self._json(prose):
+            yield found
 
-    def _json(self, segment: Segment) -> Iterator[Action]:
+    def _after(self, label: Label) -> _Candidates:
+        text, is_remark = label.text, is_sentence(label.text)
+        if not is_remark or (label.is_set_off and label.is_final and not points_back(text)):
+            segment = Segment(text, is_block=False, is_final=label.is_final and not is_remark)
+            if found := self.form.find(self.task, segment):
+                yield found
+        resembles = bool if label.is_firm and is_one_word(text) else self.form.resembles
+        if label.is_final and is_attempt(text, resembles):
+            yield text
+
+    def _json(self, segment: Segment) -> Action | None:
+        if "{" not in segment.text:
+            return None
         field = self.form.field
         called = next(filter(None, map(self._called, json_calls(segment.text, field))), None)
         found = self.form.find_json(self.task, segment) if self.form.find_json else None
         # Only a call knows the operation that its name gives, and only the family loose JSON.
         if called and found and as_action(called, field).answer == as_action(found, field).answer:
             found = called if as_action(called, field).operation == "check" else found
-        yield from filter(None, (found, called))
+        return found or called
 
     def _called(self, call: ToolCall) -> Action | None:
-        """A call's action. A call of another tool is none, unless it carries our field."""
+        """A call's action. A call of another tool is none, unless it holds an answer."""
         arguments, field = decoded(call.arguments), self.form.field
         is_ours = call.name in OPERATIONS
         if not isinstance(arguments, Mapping):
-            arguments = {GENERIC_FIELD: arguments}
+            arguments = {GENERIC_FIELDS[0]: arguments} if is_ours else {}
         # Arrow gives every call in a column the keys of all the others, with nulls.
         given = {key: value for key, value in arguments.items() if value is not None}
-        if not is_ours and field not in given:
-            return None
+        key = next((key for key in (field, *GENERIC_FIELDS) if key in given), None)
         operation = given.get("operation", call.name if is_ours else "submit")
-        answer = given.get(field, given.get(GENERIC_FIELD))
-        if isinstance(answer, str) and (field not in given or self.form.type is not str):
-            pieces = reversed(segments(answer))
-            finds = (self.form.find(self.task, replace(each, is_block=True)) for each in pieces)
-            if found := next(filter(None, finds), None):
+        answer, takes_text = given.get(key), self.form.type is str
+        is_plain = is_ours and key == field
+        if isinstance(answer, str) and not (is_plain and takes_text):
+            pieces = (Segment(each.text, True, each.is_final) for each in segments(answer)[::-1])
+            if found := next(filter(None, (self.form.find(self.task, p) for p in pieces)), None):
                 answer = as_action(found, field).answer
-            elif field not in given and not is_attempt(answer):
+            elif not is_plain and not (is_ours and is_attempt(answer)):
                 return None
-        elif field not in given and isinstance(answer, int | float) and self.form.type is not int:
-            return None  # A count, such as {"answer": 2}.
+        elif key is None:
+            if not is_ours:
+                return None
+        elif not is_plain and (takes_text or _is_count(answer, self.form.type)):
+            return None
         return Action("submit", {"operation": operation, field: answer})
+
+
+def _is_count(answer: object, answer_type: object) -> bool:
+    """Such as the 2 of `{"answer": 2}`."""
+    return isinstance(answer, int | float) and answer_type is not int

@@ -19,13 +19,14 @@ _TOP_LEVEL_CODE = re.compile(
     r"""|[\w.]++(?:[(\[]|(?>,[ ]?\w++)*+"""
     r"""(?:: ?[\w.]++(?:\[[^=]*+)?)? *+[-+*|]?=)"""
 )
+_PLACEHOLDER = re.compile(r"\s*+def make_policy\([^\n]*:\s*+(?:\.\.\.|pass)\s*+")
 
 
 def find_policy(segment: Segment) -> str | None:
     """The source in a segment that defines `make_policy`, without any prose around it."""
     text = segment.text
     definition = _DEFINES_MAKE_POLICY.search(text)
-    if definition is None:
+    if definition is None or _PLACEHOLDER.fullmatch(text):
         return None
     if segment.is_block:
         return textwrap.dedent(text) if text.lstrip("\n")[0] in " \t" else text
@@ -48,5 +49,6 @@ SOURCE: AnswerFormat[str] = AnswerFormat(
     find=_find_action,
     write=lambda task, source: fenced(source, "python"),
     hint=lambda task: HINT,
+    resembles=re.compile(r"(?:import|from|def|class) ").match,
     is_source=True,
 )

@@ -75,6 +75,7 @@ ALLOCATION_LIST: AnswerFormat[list[int]] = AnswerFormat(
     meaning="the allocation, as a list of integers with the register of each variable in order",
     find=lambda task, segment: reading.find_action(segment, task.instance.graph.size),
     find_json=lambda task, segment: reading.find_json_action(segment),
+    resembles=reading.resembles,
     write=lambda task, answer: json.dumps({"operation": "submit", "allocation": answer}),
     hint=lambda task: prompt.answer_hint(task.instance.graph.size),
 )

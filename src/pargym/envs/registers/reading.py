@@ -9,6 +9,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from pargym.core.labels import explains
 from pargym.core.segments import Segment
 from pargym.core.task import OPERATIONS, Action
 
@@ -30,7 +31,8 @@ _FILLER = re.compile(r"(?:#|//)[^\n]*+|/\*[^*]*+\*/|\\(?:right|q?quad|[,;:!]?)")
 _ITEM_COMMENT = re.compile(r"^([ \t]*+-?\d[-\d ,\t]*+)(?:#|//).*", re.MULTILINE)
 _NOT_A_REGISTER = re.compile(r"[vV]_?\d|\d(?:\s*+[-\u2013]\s++|[-\u2013])\d|[()]")
 _NUMBERS = re.compile(r"[-\d\s,]++")
-_UNBRACKETED = re.compile(r"\s*+-?\d++(?> *+, *+-?\d++)++[\s.]*+")
+_UNBRACKETED = re.compile(r"\s*+\(?(-?\d++(?> *+, *+-?\d++)++)\)?[\s.]*+")
+_OPENS_AN_ANSWER = re.compile(r"[`$\s]*+(?:[\[{]|-?\d++(?:,| \d)|allocation\b)")
 _SCALAR = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?|true|false|null")
 # What stands for an allocation in a restated format (`[...]`) or in code (a name).
 _PLACEHOLDER = re.compile(
@@ -39,7 +41,8 @@ _PLACEHOLDER = re.compile(
 )
 # What a model calls the other lists of that length with which it checks its work.
 _OTHER_LIST = re.compile(
-    r"(?i)\b(?:degrees?|order|ordering|path|cycle|vertices|nodes|costs?)(?: is| are)?[\s:=*`]{0,6}$"
+    r"(?i)\b(?:deg(?:rees?)?|costs|spill cost|(?P<walk>(?<!in )order|ordering|path|cycle|vertices"
+    r"|nodes))(?: is| are)?[\s:=*`]{0,6}$"
 )
 _LONE_LIST = re.compile(rf"[\s*`$]*+{_LIST}[\s*`$.]*+")
 _LONGEST_ITEM = 40
@@ -66,20 +69,28 @@ class _Candidate:
         return self if self.is_action else last
 
 
+def resembles(text: str) -> bool:
+    return bool(_OPENS_AN_ANSWER.match(text))
+
+
 def find_action(segment: Segment, size: int) -> Action | None:
     """The last JSON action or, failing that, list of `size` items, well typed or not."""
     if action := find_json_action(segment):
         return action
-    text = _ITEM_COMMENT.sub(r"\1", segment.text)
-    if (segment.is_block or segment.is_final) and _UNBRACKETED.fullmatch(text):
-        text = f"[{text.rstrip().removesuffix('.')}]"  # The box or the tags already delimit it.
+    text = _without_comments(segment.text)
+    if (segment.is_block or segment.is_final) and (bare := _UNBRACKETED.fullmatch(text)):
+        text = f"[{bare[1]}]"  # The box or the tags already delimit it.
     # A list that stands for the answer counts at any length, and before any that explain it.
     if lone := (_LONE_LIST.match if segment.is_final else _LONE_LIST.fullmatch)(text):
         items = _items(lone["list"])
         is_attempt = segment.is_final or (segment.is_block and 2 * len(items) > size)
         is_template = _PLACEHOLDER.match(text, lone.start("list") - 1)
+        if _is_other_list(items, segment.introduction):
+            return None
         if is_attempt and items and not is_template and not _is_about_the_graph(items):
             return _as_action(_Candidate(allocation=items))
+    elif explains(segment.introduction):  # Code that checks an answer holds other lists too.
+        return None
     return _as_action(_last_candidate(text, size, look_in_strings=True))
 
 
@@ -87,8 +98,13 @@ def find_json_action(segment: Segment) -> Action | None:
     """The last JSON action, however loosely it is written."""
     if "{" not in segment.text:
         return None
-    text = _ITEM_COMMENT.sub(r"\1", segment.text)
+    text = _without_comments(segment.text)
     return _as_action(_last_candidate(text, size=None, look_in_strings=True))
+
+
+def _without_comments(text: str) -> str:
+    text = text.replace("\N{MINUS SIGN}", "-")
+    return _ITEM_COMMENT.sub(r"\1", text) if "#" in text or "/" in text else text
 
 
 def _as_action(found: _Candidate | None) -> Action | None:
@@ -118,7 +134,7 @@ def _last_candidate(text: str, size: int | None, look_in_strings: bool) -> _Cand
             last = objects[-1].or_else(last)
         elif kind == "list" and size is not None and len(token["list"]) >= size:
             items = _items(token["list"])
-            is_other = _OTHER_LIST.search(text, max(0, token.start() - 24), token.start())
+            is_other = _is_other_list(items, text[max(0, token.start() - 24) : token.start()])
             if len(items) == size and not is_other and not _is_about_the_graph(items):
                 last = _Candidate(allocation=items)
         elif kind in ("double", "single") and look_in_strings and "[" in token[kind]:
@@ -150,6 +166,12 @@ def _items(inside: str) -> list[str]:
         return inside.removesuffix(",").split(",")
     # NumPy prints a list with spaces alone.
     return inside.split() if not inside or _NUMBERS.fullmatch(inside) else [inside]
+
+
+def _is_other_list(items: list[str], before: str) -> bool:
+    """A walk names each variable once, which tells it from `the registers of the nodes`."""
+    named = _OTHER_LIST.search(before[-24:])
+    return bool(named and (not named["walk"] or len(set(map(str.strip, items))) == len(items)))
 
 
 def _is_about_the_graph(items: list[str]) -> bool:

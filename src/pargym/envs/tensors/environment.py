@@ -18,7 +18,7 @@ from pargym.envs.tensors.guessing import random_line
 from pargym.envs.tensors.judging import judge, signal
 from pargym.envs.tensors.prompt import brief_prompt, observation, prompt
 from pargym.envs.tensors.puzzle import Puzzle
-from pargym.envs.tensors.replies import find_answer
+from pargym.envs.tensors.replies import find_answer, resembles
 
 _REQUIREMENTS = {"torch": "tensors", "threadpoolctl": "tensors"}
 _LEVELS = {f"generated-{level}": level for level in (1, 2, 3, 4)}
@@ -73,6 +73,7 @@ _CLASSIC: Family[Puzzle, str] = Family(
         field="code",
         meaning="the function's one line, as a string that starts with the word return",
         find=find_answer,
+        resembles=resembles,
         typical=lambda task: task.instance.line,
         write=lambda task, answer: f"```python\n{answer}\n```",
         hint=lambda task: "Give one line that starts with the word return, in a code block.",

@@ -8,6 +8,7 @@ the rest of the line is plainly tensor code.
 import re
 from typing import Any
 
+from pargym.core.labels import explains, is_sentence
 from pargym.core.segments import Segment
 from pargym.core.task import Action, Task
 from pargym.envs.tensors.source import MAX_CODE_CHARACTERS, bare_code, parse
@@ -23,15 +24,33 @@ _TENSOR_CODE = re.compile(r"\b(?:arange|where|ones|eye|triu|outer)\(|@|None\]")
 _DEF = re.compile(r"^[ \t]*+def[ \t]++(\w++)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"return\s*+(?:\.\.\.|…|<[\w ]++>)\s*+\Z")
 
+_SIGNATURE_ALONE = re.compile(r"\s*+def [^\n]*:\s*+")
+_ONE_FORMULA = re.compile(r"\s*+return\b[^\na-z]*+[a-z][^\n]*+\s*+")
+_OPENS_CODE = re.compile(
+    r"[`$(-]*+(?:def |return\b"
+    r"|(?!(?:torch\.tensor|tensor|print)\()[a-z_][\w.]*+(?:[\[(]| [-+*@%] ))"
+)
+
+
+def resembles(text: str) -> bool:
+    return bool(_OPENS_CODE.match(text))
+
 
 def find_answer(task: Task[Any], segment: Segment) -> Action | None:
     code = find_code(segment, task.instance.name)
-    return None if code is None else Action("submit", code)
+    if code is None or _SIGNATURE_ALONE.fullmatch(code):
+        return None
+    # A trace, or the body of the spec, has a `return` too.
+    if explains(segment.introduction) and not (_DEF.match(code) or _ONE_FORMULA.fullmatch(code)):
+        return None
+    return Action("submit", code)
 
 
 def find_code(segment: Segment, name: str) -> str | None:
     """The code of the last answer in one segment, to the puzzle whose function has this name."""
-    code = _in_block(segment.text, name) if segment.is_block else _in_prose(segment.text, name)
+    text, opening = segment.text, segment.text.lstrip()
+    holds_prose = segment.is_final and (opening.startswith("**") or is_sentence(opening))
+    code = _in_block(text, name) if segment.is_block and not holds_prose else _in_prose(text, name)
     return None if code is None or _PLACEHOLDER.search(code.partition("#")[0]) else code
 
 

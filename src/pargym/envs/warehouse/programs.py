@@ -127,6 +127,7 @@ OFFICIAL: Family[Case, str] = Family(
         field="program",
         meaning="the whole program, as one string with no white space",
         find=lambda task, segment: replies.submission(replies.find_program(segment)),
+        resembles=replies.resembles,
         hint=lambda task: prompts.PROGRAM_HINT,
         typical=lambda task: _baseline(task)[: task.instance.par],
     ),

@@ -7,6 +7,7 @@ be spelt with the operations' letters. Neither may displace its answer.
 import re
 from collections.abc import Iterator
 
+from pargym.core.labels import explains
 from pargym.core.segments import Segment
 from pargym.core.task import Action
 
@@ -20,8 +21,9 @@ _WORDS = re.compile(
 _SHORTEST_COMPLETE_PROGRAM = 22
 _MARKUP = "`*_\"'$:=.,{}#>- \t"
 _LABELS = ("answer", "program", "solution", "output", "string", "sequence", "result", " is")
-_CAPITALS = re.compile(r"[A-Z\s]*+")
-_LEADING_CAPITALS = re.compile(r"""[\s`*_"'$]*+((?>[A-Z]++(?![a-z'])\s*+)++)""")
+_CAPITALS = re.compile(r"[A-Z\s,]*+")
+_LEADING_CAPITALS = re.compile(r"""[\s`*_"'$]*+((?>(?![A-Z] [a-z])[A-Z]++(?![a-z'])\s*+)++)""")
+_OPENS_A_PROGRAM = re.compile(r"[`\"'$]*+(?:[A-Z]{3}|[A-Z]{1,2}[,> -]++[A-Z]|[nwsepdlu]{6})")
 _WHOLE_IN_A_SENTENCE = re.compile(rf"(?<!\w)[{_LETTERS}]{{{_SHORTEST_COMPLETE_PROGRAM},}}+(?!\w)")
 
 
@@ -29,11 +31,18 @@ def submission(answer: str | None) -> Action | None:
     return None if answer is None else Action("submit", answer)
 
 
+def resembles(text: str) -> bool:
+    return bool(_OPENS_A_PROGRAM.match(text))
+
+
 def find_program(segment: Segment) -> str | None:
     """The last program in a segment, without its white space."""
     text = segment.text
-    if segment.is_block and _CAPITALS.fullmatch(text):  # A stray letter does not hide an attempt.
-        return next(filter(_is_program, [_joined(text.split())]), None)
+    # A stray letter does not hide an attempt, nor do the commas that are forbidden.
+    if segment.is_block and _CAPITALS.fullmatch(text):
+        program = _joined(text.split())
+        is_piece = explains(segment.introduction) and not _is_whole(program)
+        return program if _is_program(program.replace(",", "")) and not is_piece else None
     if segment.is_final and not segment.is_block and (leading := _LEADING_CAPITALS.match(text)):
         return next(filter(_is_program, [_joined(leading[1].split())]), None)
     programs = list(filter(_is_program, _candidates(text)))
