@@ -15,7 +15,7 @@ demo: .venv/demo.stamp
 
 test: lint .venv-verifiers/test.stamp
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
-	$(VERIFIERS_BIN)/pytest tests/adapters/verifiers
+	$(VERIFIERS_BIN)/pytest tests/adapters/verifiers tests/adapters/test_same_rewards.py -k verifiers
 
 # The suite as a plain install meets it: tests that need an extra skip.
 test-light: .venv-light/test.stamp

@@ -10,7 +10,8 @@ def evaluate(name, respond, folder, task_args, **options):
     options |= {"log_dir": str(folder), "display": "none", "max_samples": 1, "ctl_server": False}
     with scripted_endpoint(respond) as url:
         model = get_model("openai-api/local/scripted", base_url=url, api_key="none", memoize=False)
-        [log] = inspect_ai.eval(f"pargym/{name}", model=model, task_args=task_args, **options)
+        task = f"pargym/{name}" if isinstance(name, str) else name
+        [log] = inspect_ai.eval(task, model=model, task_args=task_args, **options)
     return log
 
 

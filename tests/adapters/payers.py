@@ -85,7 +85,7 @@ def grade(task, turns, options, folder):
 def evaluation(task, turns, options, folder):
     from pargym.evaluation import open_run
 
-    settings = {"seed": task.seed, "rollouts": len(turns), "max_steps": 1, "workers": 1}
+    settings = {"seed": task.seed, "rollouts": len(turns), "max_turns": 1, "workers": 1}
     with scripted_endpoint(as_responses(turns)) as url:
         pargym.evaluate(
             f"{task.env}:{task.id}", "model:x", base_url=url, retries=0, out=folder, **settings
@@ -147,6 +147,25 @@ def inspect(task, turns, options, folder):
     )
     assert not any(sample.error and sample.scores for sample in log.samples)
     return [ERROR if sample.error else sample.scores["reward"].value for sample in log.samples]
+
+
+def inspect_at_once(cases):
+    """Many tasks' samples in one run, since Inspect takes a second to start each."""
+    inspect_ai = pytest.importorskip("inspect_ai")
+    from pargym.adapters.chat import Game
+    from pargym.adapters.inspect import Sample, play, reward
+    from tests.adapters.inspecting import evaluate, rewards
+
+    options = ChatOptions(max_steps=1)
+    samples = [
+        Sample(task.prompt, metadata=Game.of(task, options).to_json())
+        for task, turns in cases
+        for _ in turns
+    ]
+    merged = inspect_ai.Task(samples, solver=play(), scorer=reward())
+    respond = as_responses([turn for _, turns in cases for turn in turns])
+    with tempfile.TemporaryDirectory() as folder:
+        return rewards(evaluate(merged, respond, folder, {}))
 
 
 @payer("cut off", "fault", "messages", needs="gymnasium")

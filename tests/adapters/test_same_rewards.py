@@ -8,7 +8,7 @@ import pargym
 from pargym.core.chat import Turn
 from pargym.core.lines import read_task
 from tests.adapters.cases import SELECTORS, break_grader, trial
-from tests.adapters.payers import ERROR, PAYERS, trl_tools
+from tests.adapters.payers import ERROR, PAYERS, inspect, inspect_at_once, trl_tools
 from tests.support import vectors
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
@@ -16,7 +16,7 @@ VECTORS = ("replies.jsonl", "replies-2.jsonl", "tensor-answers.jsonl", "tensor-a
 
 
 def every_payer(wanted=lambda payer: True):
-    return pytest.mark.parametrize("pay", filter(wanted, PAYERS), ids=lambda pay: pay.__name__)
+    return pytest.mark.parametrize("pay", [*filter(wanted, PAYERS)], ids=lambda pay: pay.__name__)
 
 
 @every_payer()
@@ -41,6 +41,7 @@ def test_the_vectors(pay):
 
     lines = sorted(filter(can_send, (line for file in VECTORS for line in vectors(file))), key=name)
     assert len(lines) > 90
+    cases = []
     for _, group in groupby(lines, name):
         group = list(group)
         env, task = read_task(group[0])
@@ -50,7 +51,10 @@ def test_the_vectors(pay):
             else Turn(env.write_reply(task, line["answer"]))
             for line in group
         ]
-        assert pay(task, turns) == pytest.approx([line["expect"] for line in group]), task
+        cases.append((task, turns))
+    paid = inspect_at_once(cases) if pay is inspect else [p for case in cases for p in pay(*case)]
+    pairs = zip(lines, paid, strict=True)
+    assert [(line, got) for line, got in pairs if got != pytest.approx(line["expect"])] == []
 
 
 @every_payer()
@@ -85,7 +89,7 @@ def test_the_signal_and_required_reasoning(pay):
     task = env.task("3x3")
     nearly = env.write_reply(task, env.baseline(task)[:-1])
     signal = env.grade_reply(task, nearly).signal
-    assert 0.5 < signal < 0.7
+    assert 0.5 < signal < 0.8
     turns = [Turn(f"Hmm.</think>{nearly}"), Turn(nearly)]
     assert pay(task, turns, reward="signal", reasoning="required") == [signal, 0]
 

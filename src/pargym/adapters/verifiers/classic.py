@@ -153,7 +153,7 @@ async def _grade(state: Any) -> None:
         except EndpointError as fault:
             state["error"] = vf.ModelError(str(fault))
         else:
-            state["pargym_scores"] = chat.scores | {"paid": chat.paid}
+            state.update(pargym_scores=chat.scores | {"paid": chat.paid}, error=None)
             return
     # verifiers averages every rollout, failed or not, and reads a missing metric as 0.
     state.update(pargym_scores=None, reward=math.nan, metrics=dict.fromkeys(_METRICS, math.nan))
