@@ -39,10 +39,18 @@ def test_a_near_miss_earns_more_than_not_trying(task_id):
 def test_the_signal_falls_with_the_damage_and_ignores_padding():
     task = ENV.task("flip")
     lines = [f"a[-1 - arange(i)] + (arange(i) < {wrong})" for wrong in (1, 3, 6)]
-    lines += ["a", "a[None]"]
+    lines += ["a"]
     signals = [signal_of(task, f"return {line}") for line in lines]
     assert signals == sorted(set(signals), reverse=True)
     assert [signal_of(task, f"return {line} + 0 * a[arange(i)]") for line in lines] == signals
+
+
+def test_leaving_out_the_hard_part_earns_nothing_and_a_slip_in_it_earns_half():
+    task = ENV.task("generated-2", seed=2)
+    assert signal_of(task, "return a * (a >= 1) @ eye(4)[arange(i) % 4]") == 1
+    assert signal_of(task, "return a * (a <= 1) @ eye(4)[arange(i) % 4]") == 0.5
+    for lazy in ("a @ eye(4)[arange(i) % 4]", "arange(4)", "ones(4) * a[0]"):
+        assert signal_of(task, f"return {lazy}") == 0
 
 
 def test_a_wrong_line_is_told_how_many_tests_it_passed():

@@ -1,6 +1,9 @@
 """How near a wrong line comes to a right one, judged by its results and never by its text.
 
 So padding a line changes nothing, and an answer cannot gain by looking like the puzzle's own.
+
+GRPO scales the differences within a group, so among wrong replies any pay at all is a full lesson.
+Pay for the right shape, or for a line that leaves out the hard part, teaches short and safe lines.
 """
 
 import ast
@@ -14,15 +17,16 @@ from torch import Tensor
 from pargym.envs.tensors.budget import CostError, Meter
 from pargym.envs.tensors.grader import isolated
 from pargym.envs.tensors.interpreter import translate
-from pargym.envs.tensors.mutants import mutant_trees
+from pargym.envs.tensors.mutants import changed_trees, shortened_trees
 from pargym.envs.tensors.operations import RunError
 from pargym.envs.tensors.puzzle import Puzzle
 from pargym.envs.tensors.trials import Trial, fixed_trials
 
-FOR_THE_SHAPE = 0.1
-FOR_THE_VALUES = 0.6
-ONE_SLIP = 0.7
-"""The share of the values' worth that goes to the results of a line one edit from the right one."""
+NEAREST_MISS = 0.7
+ONE_SLIP = 0.5
+"""For the results of the right line with one number, name or operator changed."""
+LUCK = 0.25
+"""The progress that an unrelated line can make by chance, which earns nothing."""
 
 _TRIALS = 6
 _STYLES = ("small", "spread", "sparse")
@@ -37,10 +41,10 @@ def closeness(puzzle: Puzzle, expression: ast.expr) -> float:
     with isolated():
         yardstick = _yardstick(puzzle)
         results = yardstick.results(expression)
-        values = yardstick.progress(results)
-        if values < ONE_SLIP and all(results) and yardstick.is_one_slip(results):
-            values = ONE_SLIP
-    return FOR_THE_SHAPE * fmean(map(bool, results)) + FOR_THE_VALUES * values
+        earned = NEAREST_MISS * yardstick.progress(results)
+        if earned < ONE_SLIP and all(results) and yardstick.is_one_slip(results):
+            return ONE_SLIP
+    return earned
 
 
 class _Yardstick:
@@ -53,10 +57,6 @@ class _Yardstick:
         self._firsts: dict[int, _Items] = {}
         self._trials = [fixed[plan] for plan in plans[-_TRIALS:]]
         self._expected = [_flat(trial.expected) for trial in self._trials]
-        self._lazy = {self.results(ast.Name(name)) for name in puzzle.parameter_names}
-        self._lazy |= {tuple((n,) * len(due) for due in self._expected) for n in (0, 1)}
-        # For `ones`, a constant is no lazy answer but the right one.
-        self._best_lazy = max(share for share in map(self._agreement, self._lazy) if share < 1)
 
     def results(self, expression: ast.expr) -> _Results:
         return tuple(self._each_result(expression))
@@ -70,23 +70,36 @@ class _Yardstick:
                 yield None
 
     def progress(self, results: _Results) -> float:
-        """The share of right items, on a scale from the best lazy answer's to all of them."""
-        return max(0.0, (self._agreement(results) - self._best_lazy) / (1 - self._best_lazy))
+        """The share of right items, on a scale from a lucky lazy answer's to all of them."""
+        if (agreement := self._agreement(results)) <= LUCK:
+            return 0.0
+        return max(0.0, (agreement - self._unearned) / (1 - self._unearned))
 
     def is_one_slip(self, results: _Results) -> bool:
         """Nearly every slip differs on the first test, so the other tests are seldom run."""
-        if results in self._lazy:
-            return False
         for index, tree in enumerate(self._slips):
             if index not in self._firsts:
                 self._firsts[index] = next(self._each_result(tree))
             if self._firsts[index] == results[0] and self.results(tree) == results:
-                return True
+                return results not in self._lazy
         return False
 
     @cached_property
+    def _lazy(self) -> set[_Results]:
+        """Of a constant, of an input, and of the right line with a part left out."""
+        inputs = map(ast.Name, self._puzzle.parameter_names)
+        lines = {self.results(tree) for tree in (*inputs, *shortened_trees(self._puzzle))}
+        return lines | {tuple((n,) * len(due) for due in self._expected) for n in (0, 1)}
+
+    @cached_property
+    def _unearned(self) -> float:
+        # For `ones`, a constant is no lazy answer but the right one.
+        best = max(share for share in map(self._agreement, self._lazy) if share < 1)
+        return best + LUCK * (1 - best)
+
+    @cached_property
     def _slips(self) -> list[ast.expr]:
-        return list(mutant_trees(self._puzzle))
+        return list(changed_trees(self._puzzle))
 
     def _agreement(self, results: _Results) -> float:
         shares = []

@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pargym.envs.tensors.puzzle import Puzzle
@@ -16,34 +16,56 @@ _SWAPS: tuple[tuple[type[Any], ...], ...] = (
 )
 _HELPER_SWAPS = (("arange", "ones"), ("eye", "triu"), ("flip", "roll", "diff"), ("cumsum", "sum"))
 
+_Edit = Callable[[ast.AST], Iterator[ast.AST]]
+
 
 def mutants(puzzle: Puzzle) -> list[str]:
     """The mutants of a puzzle's reference line that are short enough to be run."""
-    lines = (f"return {ast.unparse(each).replace(' ', '')}" for each in mutant_trees(puzzle))
+    trees = (*changed_trees(puzzle), *shortened_trees(puzzle))
+    lines = (f"return {ast.unparse(each).replace(' ', '')}" for each in trees)
     original = puzzle.line.replace(" ", "")
     unique = dict.fromkeys(line for line in lines if line.replace(" ", "") != original)
     return [line for line in unique if len(line) <= MAX_LINE]
 
 
-def mutant_trees(puzzle: Puzzle) -> Iterator[ast.expr]:
-    """The same as syntax trees, with any repeats and whatever their length."""
-    edited = _edited(read_expression(puzzle.line, puzzle), puzzle)
+def changed_trees(puzzle: Puzzle) -> Iterator[ast.expr]:
+    """The reference line with a number, a name or an operator changed, or two operands swapped."""
+    return _trees(puzzle, lambda node: _changes(node, puzzle))
+
+
+def shortened_trees(puzzle: Puzzle) -> Iterator[ast.expr]:
+    """The reference line with one operation left out."""
+    return _trees(puzzle, _operands)
+
+
+def _trees(puzzle: Puzzle, edit: _Edit) -> Iterator[ast.expr]:
+    edited = _edited(read_expression(puzzle.line, puzzle), edit)
     return (tree for tree in edited if isinstance(tree, ast.expr))
 
 
-def _edited(node: ast.AST, puzzle: Puzzle) -> Iterator[ast.AST]:
-    yield from _replacements(node, puzzle)
+def _edited(node: ast.AST, edit: _Edit) -> Iterator[ast.AST]:
+    yield from edit(node)
     for field, value in ast.iter_fields(node):
         children = value if isinstance(value, list) else [value]
         for place, child in enumerate(children):
-            for other in _edited(child, puzzle) if isinstance(child, ast.AST) else ():
+            for other in _edited(child, edit) if isinstance(child, ast.AST) else ():
                 changed = [*children[:place], other, *children[place + 1 :]]
                 edited = copy.copy(node)
                 setattr(edited, field, changed if isinstance(value, list) else other)
                 yield edited
 
 
-def _replacements(node: ast.AST, puzzle: Puzzle) -> Iterator[ast.AST]:
+def _operands(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.BinOp(left, _, right):
+            yield from (left, right)
+        case ast.UnaryOp(_, operand) | ast.Subscript(operand):
+            yield operand
+        case ast.Call(_, arguments):
+            yield from arguments
+
+
+def _changes(node: ast.AST, puzzle: Puzzle) -> Iterator[ast.AST]:
     match node:
         case ast.Constant(int(number)):
             yield from (ast.Constant(number + 1), ast.Constant(abs(number - 1)))
@@ -52,11 +74,8 @@ def _replacements(node: ast.AST, puzzle: Puzzle) -> Iterator[ast.AST]:
                 if name in group:
                     yield from (ast.Name(other) for other in group if other != name)
         case ast.BinOp(left, symbol, right):
-            yield from (left, right, ast.BinOp(right, symbol, left))
-        case ast.UnaryOp(_, operand) | ast.Subscript(operand):
-            yield operand
+            yield ast.BinOp(right, symbol, left)
         case ast.Call(function, arguments):
-            yield from arguments
             yield ast.Call(function, [*arguments[:-2], *arguments[:-3:-1]], [])
         case _:
             for kinds in _SWAPS:
