@@ -5,9 +5,11 @@ and what stands there.
 """
 
 from enum import IntEnum
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from pargym.core.compiling import kernel
@@ -15,6 +17,7 @@ from pargym.envs.warehouse.cases import Case
 
 _NORTH, _WEST, _SOUTH, _EAST, _PICK, _DELIVER, _LOAD, _UNLOAD = b"NWSEPDLU"
 _EMPTY, _WALL = 0, -1
+_Shorts = NDArray[np.int16]
 
 
 class Stop(IntEnum):
@@ -55,46 +58,38 @@ def simulate(case: Case, program: str) -> Outcome:
     # Each character outside ASCII becomes one "?", so offsets stay true.
     code = program.encode("ascii", "replace")
     arrivals = np.array(case.arrivals, np.int16)
-    return Outcome(*_run(code, case.rows, case.columns, arrivals))
+    floor, width = _walled_floor(case.rows, case.columns).copy(), case.columns + 2
+    state = _run(np.frombuffer(code, np.uint8), floor, width, _strides(width), arrivals)
+    stop, offset, cell, held, taken, delivered, obstacle = state
+    row, column = divmod(cell - (width + 1), width)
+    walled_off = 0 if delivered else _count_walled_off(floor, width)
+    return Outcome(stop, offset, row, column, held, taken, delivered, obstacle, walled_off)
 
 
-@kernel
-def _walled_floor(rows: int, columns: int) -> NDArray[np.int16]:
-    floor = np.empty((rows + 2) * (columns + 2), np.int16)
-    for cell in range(len(floor)):
-        row, column = divmod(cell, columns + 2)
-        floor[cell] = _EMPTY if 0 < row <= rows and 0 < column <= columns else _WALL
-    return floor
+def _count_walled_off(floor: _Shorts, width: int) -> int:
+    """Floods the floor from the entrance, a bit for each cell, and counts the empty cells left."""
+    dry = int.from_bytes(np.packbits(floor == _EMPTY, bitorder="little").tobytes(), "little")
+    front = 1 << width + 1
+    while front := front & dry:
+        dry ^= front
+        front = front << 1 | front >> 1 | front << width | front >> width
+    return dry.bit_count()
 
 
-@kernel
-def _strides(width: int) -> NDArray[np.int64]:
+@cache
+def _walled_floor(rows: int, columns: int) -> _Shorts:
+    return np.pad(np.full((rows, columns), _EMPTY, np.int16), 1, constant_values=_WALL).ravel()
+
+
+@cache
+def _strides(width: int) -> _Shorts:
     """For each byte, how far it moves along the flat floor: 0 unless it is a direction."""
-    strides = np.zeros(256, np.int64)
-    strides[_NORTH], strides[_SOUTH] = -width, width
-    strides[_WEST], strides[_EAST] = -1, 1
+    strides = np.zeros(256, np.int16)
+    strides[[_NORTH, _SOUTH, _WEST, _EAST]] = -width, width, -1, 1
     return strides
 
 
-@kernel
-def _count_walled_off(floor: NDArray[np.int16], width: int) -> int:
-    """Fills in the floor from the entrance, and counts the empty cells that remain."""
-    waiting = np.empty(len(floor), np.int64)
-    waiting[0], count = width + 1, int(floor[width + 1] == _EMPTY)
-    floor[width + 1] = _WALL
-    while count:
-        count -= 1
-        cell = waiting[count]
-        for near in (cell - width, cell - 1, cell + 1, cell + width):
-            if floor[near] == _EMPTY:
-                floor[near], waiting[count] = _WALL, near
-                count += 1
-    for content in floor:
-        count += content == _EMPTY
-    return count
-
-
-@kernel
+@register_jitable
 def _check_pick(at_entrance: bool, held: int, waiting: int) -> Stop:
     if not at_entrance:
         return Stop.NOT_AT_ENTRANCE
@@ -103,7 +98,7 @@ def _check_pick(at_entrance: bool, held: int, waiting: int) -> Stop:
     return Stop.END if waiting else Stop.NO_ARRIVAL_LEFT
 
 
-@kernel
+@register_jitable
 def _check_delivery(at_entrance: bool, held: int, waiting: int, due: int) -> Stop:
     if not at_entrance:
         return Stop.NOT_AT_ENTRANCE
@@ -114,7 +109,7 @@ def _check_delivery(at_entrance: bool, held: int, waiting: int, due: int) -> Sto
     return Stop.END if held == due else Stop.OUT_OF_ORDER
 
 
-@kernel
+@register_jitable
 def _check_handling(loading: bool, stride: int, held: int, content: int) -> Stop:
     if not stride:
         return Stop.NO_DIRECTION
@@ -125,12 +120,10 @@ def _check_handling(loading: bool, stride: int, held: int, content: int) -> Stop
     return Stop.HANDS_EMPTY if not held else Stop.CELL_TAKEN if content else Stop.END
 
 
-@kernel
+@partial(kernel, no_cfunc_wrapper=True)
 def _run(
-    code: bytes, rows: int, columns: int, arrivals: NDArray[np.int16]
-) -> tuple[int, int, int, int, int, int, int, int, int]:
-    width = columns + 2
-    floor, strides = _walled_floor(rows, columns), _strides(width)
+    code: NDArray[np.uint8], floor: _Shorts, width: int, strides: _Shorts, arrivals: _Shorts
+) -> tuple[int, int, int, int, int, int, int]:
     cell = entrance = width + 1
     offset = held = taken = delivered = content = 0
     stop = Stop.END
@@ -167,6 +160,4 @@ def _run(
             stop = Stop.UNKNOWN_CHARACTER
             break
         offset += 1
-    walled_off = 0 if delivered else _count_walled_off(floor, width)
-    row, column = cell // width - 1, cell % width - 1
-    return stop.value, offset, row, column, held, taken, delivered, content, walled_off
+    return stop.value, offset, cell, held, taken, delivered, content

@@ -1,6 +1,7 @@
 """The cache, tried on a copy of `compiling.py` with kernels that compile in a moment."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 from pargym.envs.warehouse.solver import compiling
 
+PROGRESS = ["0", "25", "50", "100"]  # Three functions, in whole quarters.
 CALLEE = """
 from compiling import compiled
 
@@ -43,7 +45,7 @@ def folder(tmp_path):
 
 
 def run(folder, **variables):
-    """What the script prints, and how often it says that it is compiling."""
+    """What the script prints, and the shares that it says it has compiled."""
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     result = subprocess.run(
         [sys.executable, "-B", "main.py"],
@@ -53,21 +55,21 @@ def run(folder, **variables):
         text=True,
         check=True,
     )
-    return int(result.stdout), result.stderr.count("Compiling the warehouse solver")
+    return int(result.stdout), re.findall(r"Compiling the warehouse solver.* (\d+)%", result.stderr)
 
 
-def test_compiling_is_announced_once_and_redone_when_a_callee_in_another_file_changes(folder):
-    assert run(folder) == (11, 1)
-    assert run(folder) == (11, 0)
+def test_compiling_shows_progress_and_is_redone_when_a_callee_in_another_file_changes(folder):
+    assert run(folder) == (11, PROGRESS)
+    assert run(folder) == (11, [])
     (folder / "callee.py").write_text(CALLEE.format(2))
-    assert run(folder) == (22, 1)
+    assert run(folder) == (22, PROGRESS)
 
 
 def test_it_runs_with_nowhere_to_cache(folder):
     # A file in a folder's place stops root too, which permissions would not.
     nowhere = folder / "__pycache__"
     nowhere.touch()
-    assert run(folder, HOME=str(nowhere), XDG_CACHE_HOME=str(nowhere)) == (11, 1)
+    assert run(folder, HOME=str(nowhere), XDG_CACHE_HOME=str(nowhere)) == (11, PROGRESS)
 
 
 def test_grading_does_not_load_the_solver():

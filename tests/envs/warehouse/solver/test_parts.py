@@ -1,20 +1,21 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from pargym.envs.warehouse.cases import Case
 from pargym.envs.warehouse.generator import floor_case
 from pargym.envs.warehouse.oracle import first_fault
+from pargym.envs.warehouse.solver.borders import planned
 from pargym.envs.warehouse.solver.estimate import survey
 from pargym.envs.warehouse.solver.exact import optimum
 from pargym.envs.warehouse.solver.fallback import slide_out
-from pargym.envs.warehouse.solver.floor import Floor
+from pargym.envs.warehouse.solver.floor import WALL, Floor
 from pargym.envs.warehouse.solver.layout import Annealer
 from pargym.envs.warehouse.solver.retrieval import Retriever
 from pargym.envs.warehouse.solver.reversal import reverse, storing_ranks
 from pargym.envs.warehouse.solver.starts import comb, outward, two_lanes
-from pargym.envs.warehouse.solver.tuning import LAYOUT, RETRIEVAL
+from pargym.envs.warehouse.solver.tuning import BORDERS, LAYOUT, RETRIEVAL
 from pargym.envs.warehouse.solver.writing import write
 from tests.envs.warehouse.exhaustive import shortest
 
@@ -72,21 +73,40 @@ def test_the_running_estimate_equals_one_made_afresh(rows, columns):
     case = floor_case(rows, columns, 1)
     ranks = np.array(storing_ranks(case.arrivals))
     # Never cooled, with cheap evictions, so that much is blocked and every kind of move is made.
-    tuning = LAYOUT._replace(reheats=(20,), cold=20, eviction=LAYOUT.eviction._replace(early=0))
+    tuning = LAYOUT._replace(
+        reheats=((20, 1),), cold=20, eviction=LAYOUT.eviction._replace(early=0)
+    )
     annealer = Annealer(Floor(rows, columns), ranks, tuning, seed=0)
     layout = annealer.reheat(annealer.adopt(np.arange(rows * columns)), 2000)
     running = annealer.board.sites.copy()
-    survey(annealer.board)
-    assert running.tolist() == annealer.board.sites.tolist()
+    afresh = running.astype([(name, np.int64) for name in running.dtype.names]).view(np.recarray)
+    survey(annealer.board._replace(sites=afresh))  # As plain Python.
+    assert running.tolist() == afresh.tolist()
     assert sorted(layout.shipments) == list(range(rows * columns))
     storing = running["rank"][annealer.board.storing + annealer.floor.cells]
     assert storing.tolist() == ranks[layout.shipments].tolist()
 
 
-@pytest.mark.parametrize("pattern", [outward, two_lanes, comb])
+def bordered(floor, storing_rank, mirrored):
+    return planned(floor, storing_rank, mirrored, BORDERS, seed=0).shipments
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_planned_borders_rise_in_both_ranks_except_after_an_eviction(seed):
+    floor, ranks = Floor(15, 12), np.array(storing_ranks(floor_case(15, 12, seed).arrivals))
+    layout = planned(floor, ranks, seed % 2 == 1, BORDERS._replace(missing=100), seed)
+    phases = (layout.shipments, ranks[layout.shipments])
+    for phase, evicted in zip(phases, layout.evictions.reshape(2, -1), strict=True):
+        leaves = np.minimum(phase, evicted[floor.cells]).reshape(15, 12)
+        assert (np.diff(leaves[0]) > 0).all() and (np.diff(leaves[:, 0]) > 0).all()
+        assert (evicted < WALL).sum() <= 1
+
+
+@pytest.mark.parametrize("pattern", [outward, two_lanes, comb, bordered])
 @given(full_floors(), st.booleans())
 def test_a_start_holds_every_shipment_once(pattern, full, mirrored):
     floor, storing_rank = full
+    assume(storing_rank[1] != 1)  # Shipment 1 never arrives last.
     shipments = pattern(floor, storing_rank, mirrored)
     assert shipments[0] == 0
     assert sorted(shipments) == list(range(len(storing_rank)))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pargym.envs.warehouse.solver.charges import BORDER, charge_table, situation
+from pargym.envs.warehouse.solver.charges import BORDER, RANKS, charge_table, situation
 from pargym.envs.warehouse.solver.compiling import compiled
 from pargym.envs.warehouse.solver.floor import WALL, Floor, Grid
 from pargym.envs.warehouse.solver.routes import EMPTY, FAR, LOADED, Router, find, spread
@@ -15,6 +15,7 @@ class Outlook(NamedTuple):
     """Prices, and the times that `look_ahead` last worked out; `estimate.py` explains those."""
 
     width: int
+    size: int
     kind: Grid
     charges: Grid
     reach: Grid
@@ -25,7 +26,7 @@ def make_outlook(floor: Floor, charges: Charges) -> Outlook:
     """An outlook on a floor of a given size."""
     reach, clear = np.full((2, floor.size), WALL, np.int16)
     kind = floor.walled(floor.on_border * BORDER)
-    return Outlook(floor.width, kind, charge_table(charges), reach, clear)
+    return Outlook(floor.width, floor.size, kind, charge_table(charges), reach, clear)
 
 
 @compiled
@@ -35,18 +36,18 @@ def look_ahead(outlook: Outlook, grid: Grid, now: int) -> tuple[int, int]:
     entrance = width + 1
     reach[entrance] = 0
     clear[entrance] = west = grid[entrance]
-    for index in range(entrance + 1, len(grid) - width):
-        cell = np.uint64(index)
-        way = min(west, clear[np.uint64(index - width)])
+    for cell in range(entrance + 1, outlook.size - width):
+        way = min(west, clear[cell - width])
         reach[cell] = way if grid[cell] != WALL else WALL
         clear[cell] = west = max(way, grid[cell])
     total, trouble = 0, WALL
-    for index in range(entrance + 1, len(grid) - width):
-        rank = grid[np.uint64(index)]
-        if (reach[np.uint64(index)] > rank) & (rank > now):
-            parents = min(reach[index - 1], reach[index - width])
-            sides = min(clear[index + 1], clear[index + width])
-            total += outlook.charges[situation(outlook.kind[index], rank, parents, sides), rank]
+    for cell in range(entrance + 1, outlook.size - width):
+        rank = grid[cell]
+        if (reach[cell] > rank) & (rank > now):
+            parents = min(reach[cell - 1], reach[cell - width])
+            sides = min(clear[cell + 1], clear[cell + width])
+            row = situation(outlook.kind[cell], rank, parents, sides)
+            total += outlook.charges[row * RANKS + rank]
             trouble = min(trouble, rank)
     return total, trouble
 
@@ -55,7 +56,7 @@ def look_ahead(outlook: Outlook, grid: Grid, now: int) -> tuple[int, int]:
 def mark_coming_blockers(outlook: Outlook, grid: Grid, now: int, until: int, marks: Grid) -> None:
     """Mark what blocks the earliest ways, from north and from west, to the next few ranks."""
     width, clear = outlook.width, outlook.clear
-    for blocked in range(len(grid)):
+    for blocked in range(outlook.size):
         rank = grid[blocked]
         if now < rank <= until and outlook.reach[blocked] > rank:
             for cell in (blocked - 1, blocked - width):
@@ -72,5 +73,5 @@ def mark_dig(
     spread(router, grid, now + 1, find(grid, now), LOADED, price, FAR, way_in)
     limit = way_in[router.entrance] + slack
     spread(router, grid, now + 1, router.entrance, EMPTY, price, limit, marks)
-    for cell in range(len(grid)):
+    for cell in range(router.size):
         marks[cell] = marks[cell] + way_in[cell] - price <= limit

@@ -24,7 +24,7 @@ def curve_table(curve: Curve, scale: float = UNIT) -> Ints:
 
 @functools.cache
 def charge_table(charges: Charges, border_factor: float = 1.0) -> Grid:
-    """The charge by situation and rank. It is never 0, which stands for not being blocked."""
+    """The charge at `situation * RANKS + rank`. It is never 0, which means not blocked."""
     table = np.empty((2 * BORDER, RANKS), np.int64)
     table[:BORDER] = curve_table(charges.interior)
     table[[NO_SIDE, DEEP + NO_SIDE]] += curve_table(charges.interior_without_side)
@@ -32,7 +32,7 @@ def charge_table(charges: Charges, border_factor: float = 1.0) -> Grid:
     table[DEEP + NO_SIDE] += curve_table(charges.deep_without_side)
     table[BORDER:] = curve_table(charges.border, UNIT * border_factor)
     table[[BORDER + NO_SIDE, BORDER + DEEP + NO_SIDE]] += curve_table(charges.border_without_side)
-    return np.maximum(table, 1).astype(np.int16)
+    return np.maximum(table, 1).ravel().astype(np.int16)
 
 
 @inlined

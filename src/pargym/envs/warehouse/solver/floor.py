@@ -1,6 +1,7 @@
 """The floor as the solver sees it: one flat array, with a wall on every side."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,15 @@ Grid = NDArray[np.int16]
 
 WALL = 30_000
 """The rank of a wall, which never leaves."""
+
+
+class Layout(NamedTuple):
+    """A full floor."""
+
+    shipments: Ints
+    """In reading order, with 0 at the entrance."""
+    evictions: Grid
+    """The estimate's guess at when each site is vacated early, kept for further annealing."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,11 @@
 """The layout search: simulated annealing on the estimate of `estimate.py`."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from pargym.envs.warehouse.solver.charges import BORDER, UNIT, charge_table
+from pargym.envs.warehouse.solver.charges import BORDER, RANKS, UNIT, charge_table
 from pargym.envs.warehouse.solver.compiling import entry_point, inlined
 from pargym.envs.warehouse.solver.estimate import (
     Board,
-    at,
     change,
     eviction_fee,
     guess,
@@ -16,7 +13,7 @@ from pargym.envs.warehouse.solver.estimate import (
     settle,
     survey,
 )
-from pargym.envs.warehouse.solver.floor import WALL, Floor, Grid, Ints
+from pargym.envs.warehouse.solver.floor import WALL, Floor, Ints, Layout
 from pargym.envs.warehouse.solver.moves import (
     Moves,
     allowance_at,
@@ -26,20 +23,10 @@ from pargym.envs.warehouse.solver.moves import (
     pick_cell,
     pick_partner,
 )
-from pargym.envs.warehouse.solver.starts import outward
 from pargym.envs.warehouse.solver.tuning import LayoutTuning
 
 _STAGES = 24
-"""Temperatures in one cooling. Python runs between them, so that Ctrl-C is heard."""
-
-
-class Layout(NamedTuple):
-    """A full floor."""
-
-    shipments: Ints
-    """In reading order, with 0 at the entrance."""
-    evictions: Grid
-    """The estimate's guess at when each site is vacated early, kept for further annealing."""
+"""Temperatures in one cooling."""
 
 
 class Annealer:
@@ -50,19 +37,19 @@ class Annealer:
         self.board = make_board(floor, tuning)
         self.moves = make_moves(floor, storing_rank, tuning, seed)
 
-    def fresh(self, work: int, mirrored: bool) -> Layout:
-        """Anneal from scratch, with `work` for each shipment."""
+    def anneal(self, start: Layout, work: int) -> Layout:
+        """Melt a layout and cool it, with `work` for each shipment."""
         tuning = self.tuning
-        self._load(self.adopt(outward(self.floor, self.storing_rank, mirrored)))
-        hot = self.board._replace(charges=charge_table(tuning.charges, tuning.hot_border_factor))
-        self._cool(hot, tuning.hot, tuning.warm, work * tuning.hot_share)
-        return self._cool(self.board, tuning.warm, tuning.cold, work * (1 - tuning.hot_share))
+        self._load(start)
+        self._cool(tuning.hot_border_factor, tuning.hot, tuning.warm, work * tuning.hot_share)
+        return self._cool(1.0, tuning.warm, tuning.cold, work * (1 - tuning.hot_share))
 
     def reheat(self, layout: Layout, work: int, turn: int = 0) -> Layout:
         """Loosen a layout and let it settle again, which keeps its outline."""
+        tuning = self.tuning
         self._load(layout)
-        heats = self.tuning.reheats
-        return self._cool(self.board, heats[turn % len(heats)], self.tuning.cold, work)
+        heat, border_factor = tuning.reheats[turn % len(tuning.reheats)]
+        return self._cool(border_factor, heat, tuning.cold, work)
 
     def adopt(self, shipments: Ints) -> Layout:
         """A layout that was made some other way."""
@@ -74,12 +61,11 @@ class Annealer:
         self.board.sites["evicted"] = layout.evictions
         self.moves.cell_of[layout.shipments] = self.floor.cells
 
-    def _cool(self, board: Board, start: float, end: float, work: float) -> Layout:
-        survey(board)
+    def _cool(self, border_factor: float, start: float, end: float, work: float) -> Layout:
+        board = self.board._replace(charges=charge_table(self.tuning.charges, border_factor))
         stage_work = round(work * len(self.storing_rank) / _STAGES)
-        for stage in range(_STAGES):
-            temperature = start * (end / start) ** (stage / (_STAGES - 1))
-            _anneal(board, self.moves, round(temperature * UNIT), stage_work)
+        heats = [start * (end / start) ** (stage / (_STAGES - 1)) for stage in range(_STAGES)]
+        _anneal(board, self.moves, np.array([round(heat * UNIT) for heat in heats]), stage_work)
         shipments = board.sites["rank"][self.floor.cells].astype(np.int64)
         return Layout(shipments, board.sites["evicted"].copy())
 
@@ -106,16 +92,16 @@ def _propose_insertion(board: Board, moves: Moves, cell: int, bits: int, limit: 
     out = below(bits >> 2, length)
     taken = first + out * step
     added = guess(board, taken, cell)
-    added -= at(board, taken).charge + at(board, board.storing + taken).charge
-    if added > limit or at(board, cell).kind == BORDER:
+    added -= board.sites[taken].charge + board.sites[board.storing + taken].charge
+    if added > limit or board.sites[cell].kind == BORDER:
         return 0
     sorted_by, other = (0, board.storing) if bits & 2 else (board.storing, 0)
     place = other_place = 0
     for border in range(first, first + length * step, step):
         if border != taken:
-            place += at(board, sorted_by + border).rank < at(board, sorted_by + cell).rank
-            other_place += at(board, other + border).rank < at(board, other + cell).rank
-    if added + (abs(place - other_place) > 1) * board.charges[BORDER, -1] > limit:
+            place += board.sites[sorted_by + border].rank < board.sites[sorted_by + cell].rank
+            other_place += board.sites[other + border].rank < board.sites[other + cell].rank
+    if added + (abs(place - other_place) > 1) * board.charges[(BORDER + 1) * RANKS - 1] > limit:
         return 0
     moves.cycle[0] = cell
     for shift in range(abs(place - out) + 1):
@@ -127,16 +113,16 @@ def _propose_insertion(board: Board, moves: Moves, cell: int, bits: int, limit: 
 def _try_cycle(board: Board, moves: Moves, length: int, allowance: int) -> int:
     """Make the move in hand, unless it adds over `allowance`. Returns the work that took."""
     cycle, saves = moves.cycle, 0
-    for phase in range(0, len(board.sites), board.storing):
-        first = at(board, phase + cycle[0]).rank
+    for phase in (0, board.storing):
+        first = board.sites[phase + cycle[0]].rank
         for index in range(length):
-            rank = at(board, phase + cycle[index + 1]).rank if index + 1 < length else first
+            rank = board.sites[phase + cycle[index + 1]].rank if index + 1 < length else first
             site = phase + cycle[index]
-            saves = change(board, site, rank, at(board, site).evicted, saves)
+            saves = change(board, site, rank, board.sites[site].evicted, saves)
     accepted, saves = settle(board, saves, allowance)
     if accepted:
         for index in range(length):
-            moves.cell_of[at(board, cycle[index]).rank] = cycle[index]
+            moves.cell_of[board.sites[cycle[index]].rank] = cycle[index]
     return saves
 
 
@@ -145,24 +131,30 @@ def _try_eviction(board: Board, moves: Moves, bits: int, allowance: int) -> int:
     """Plan, retime or cancel moving a shipment off a border. Returns the work that took."""
     step, length = _border(board, moves, bits)
     site = (bits >> 1 & 1) * board.storing + board.width + 1 + step * (1 + below(bits >> 2, length))
-    here = at(board, site)
+    here = board.sites[site]
     evicted = below(bits >> 14, here.rank)
     if here.evicted != WALL and bits >> 26 & 1:
         evicted = WALL
     allowance -= eviction_fee(board, site, evicted) - eviction_fee(board, site, here.evicted)
-    if allowance < 0 and not at(board, site + step).charge:
+    if allowance < 0 and not board.sites[site + step].charge:
         return 0
-    return settle(board, change(board, site, here.rank, evicted, 0), allowance)[1]
+    _, saves = settle(board, change(board, site, here.rank, evicted, 0), allowance)
+    return saves
 
 
 @entry_point
-def _anneal(board: Board, moves: Moves, temperature: int, work: int) -> None:
-    """Each move that is drawn counts 1 of `work`, and so does each site that it changes."""
-    while work > 0:
+def _anneal(board: Board, moves: Moves, temperatures: Ints, stage_work: int) -> None:
+    """Each move that is drawn counts as 1 of work, and so does each site that it changes."""
+    survey(board)
+    stage, work = 0, stage_work
+    while stage < _STAGES:
+        if work <= 0:
+            stage, work = stage + 1, stage_work
+            continue
         work -= 1
         bits = draw(moves.random)
         cell = pick_cell(moves, bits)
-        allowance = allowance_at(temperature, bits >> 12)
+        allowance = allowance_at(moves, temperatures[stage], bits >> 12)
         kind, bits = bits >> 24 & 255, bits >> 32
         if kind >= moves.below_insert:
             other = pick_partner(board, moves, cell, kind, bits)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pargym.envs.warehouse.solver.charges import UNIT, curve_table
 from pargym.envs.warehouse.solver.compiling import inlined
-from pargym.envs.warehouse.solver.estimate import Board, at
+from pargym.envs.warehouse.solver.estimate import Board
 from pargym.envs.warehouse.solver.floor import WALL, Floor, Grid, Ints
 from pargym.envs.warehouse.solver.tuning import LayoutTuning
 
@@ -26,7 +26,8 @@ class Moves(NamedTuple):
 
     rows: int
     columns: int
-    random: NDArray[np.uint64]
+    random: Ints
+    """One number: the state of the stream."""
     cells: Grid
     """`_PICKS` cells, each as often as it should be picked."""
     urgent: Grid
@@ -39,7 +40,9 @@ class Moves(NamedTuple):
     cycle: Ints
     """The move in hand: each of these cells takes the shipment of the next."""
     slack: int
+    allowances: Grid
     below_urgent: int
+    below_beyond: int
     below_evict: int
     below_insert: int
     below_similar: int
@@ -53,7 +56,7 @@ def make_moves(floor: Floor, storing_rank: Ints, tuning: LayoutTuning, seed: int
     return Moves(
         floor.rows,
         floor.columns,
-        np.array([seed], np.uint64),
+        np.array([seed], np.int64),
         _weighted_cells(floor, tuning),
         _urgent_shipments(storing_rank, tuning),
         np.concatenate([onward, -onward]),
@@ -61,7 +64,9 @@ def make_moves(floor: Floor, storing_rank: Ints, tuning: LayoutTuning, seed: int
         np.zeros(len(storing_rank), np.int64),
         np.zeros(floor.rows + floor.columns, np.int64),
         round(tuning.slack * UNIT),
+        _ALLOWANCES,
         round(256 * tuning.urgent_share),
+        round(256 * tuning.beyond_share),
         *(round(256 * share) for share in itertools.accumulate(shares)),
     )
 
@@ -99,13 +104,13 @@ def _similar_shipments(storing_rank: Ints, within: float) -> Grid:
 
 
 @inlined
-def draw(random: NDArray[np.uint64]) -> int:
+def draw(random: Ints) -> int:
     """63 random bits, by SplitMix64."""
-    random[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = random[0]
+    random[0] = bits = np.uint64(random[0]) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1)))
+    bits ^= bits >> np.uint64(31)
+    return np.int64(bits >> np.uint64(1))  # type: ignore[return-value]
 
 
 @inlined
@@ -115,9 +120,9 @@ def below(bits: int, limit: int) -> int:
 
 
 @inlined
-def allowance_at(temperature: int, bits: int) -> int:
+def allowance_at(moves: Moves, temperature: int, bits: int) -> int:
     """How much a move may add to the estimate and still be made."""
-    allowance: int = temperature * _ALLOWANCES[bits & (_PICKS - 1)] >> 10
+    allowance: int = temperature * moves.allowances[bits & (_PICKS - 1)] >> 10
     return allowance
 
 
@@ -125,18 +130,22 @@ def allowance_at(temperature: int, bits: int) -> int:
 def pick_cell(moves: Moves, bits: int) -> int:
     """The cell that a move starts from, by the lowest 12 and the highest 8 of 63 random bits."""
     pick = bits & (_PICKS - 1)
-    by_rank: int = moves.cell_of[np.uint64(moves.urgent[pick])]
+    by_rank: int = moves.cell_of[moves.urgent[pick]]
     by_place: int = moves.cells[pick]
     return by_rank if bits >> 55 < moves.below_urgent else by_place
 
 
 @inlined
 def pick_partner(board: Board, moves: Moves, cell: int, kind: int, bits: int) -> int:
-    """A cell to swap with: anywhere, next to `cell`, or holding a shipment of a similar rank."""
+    """A cell to swap with: anywhere, next to `cell`, or at or beyond a similar rank."""
     if kind >= moves.below_nearby:
-        return int(moves.cells[bits & (_PICKS - 1)])
+        anywhere: int = moves.cells[bits & (_PICKS - 1)]
+        return anywhere
     if kind >= moves.below_similar:
         other: int = cell + moves.nearby[bits & (_NEARBY - 1)]
-        return other if 0 < at(board, other).rank < WALL else cell
-    similar = moves.similar[np.uint64(at(board, cell).rank), bits & (_SIMILAR - 1)]
-    return int(moves.cell_of[np.uint64(similar)])
+        return other if 0 < board.sites[other].rank < WALL else cell
+    rank = board.sites[cell].rank
+    other = moves.cell_of[moves.similar[rank * _SIMILAR + (bits & (_SIMILAR - 1))]]
+    beyond: int = other + (1 if bits >> 14 & 1 else board.width)
+    goes_beyond = (bits >> 6 & 255 < moves.below_beyond) & (board.sites[beyond].rank != WALL)
+    return beyond if goes_beyond else other

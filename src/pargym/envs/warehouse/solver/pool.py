@@ -25,19 +25,21 @@ STATE = np.dtype(
 class Pool(NamedTuple):
     """A state and its grid in each slot."""
 
+    width: int
+    cells: int
     states: NDArray[Any]
     grids: Grid
 
 
 def make_pool(width: int, cells: int) -> Pool:
     """Room for `width` states."""
-    return Pool(np.zeros(width, STATE), np.zeros((width, cells), np.int16))
+    return Pool(width, cells, np.zeros(width, STATE), np.zeros((width, cells), np.int16))
 
 
 @inlined
 def vacate(pool: Pool) -> None:
     """Drop every state."""
-    for slot in range(len(pool.states)):
+    for slot in range(pool.width):
         pool.states[slot].score, pool.states[slot].key = VACANT, -1
 
 
@@ -45,7 +47,7 @@ def vacate(pool: Pool) -> None:
 def best(pool: Pool) -> Any:
     """The state with the lowest score."""
     found = 0
-    for slot in range(len(pool.states)):
+    for slot in range(pool.width):
         if pool.states[slot].score < pool.states[found].score:
             found = slot
     return pool.states[found]
@@ -55,37 +57,39 @@ def best(pool: Pool) -> Any:
 def worst_slot(pool: Pool) -> int:
     """The slot with the highest score, which is a vacant one if there is any."""
     found = 0
-    for slot in range(len(pool.states)):
+    for slot in range(pool.width):
         if pool.states[slot].score > pool.states[found].score:
             found = slot
     return found
-
-
-@inlined
-def copy(source: Grid, destination: Grid) -> None:
-    """Slice assignment would allocate, and is slow to compile."""
-    for cell in range(len(source)):
-        destination[np.uint64(cell)] = source[np.uint64(cell)]
 
 
 @compiled
 def admit(pool: Pool, grid: Grid, score: int, key: int) -> int:
     """The slot that a state takes from its like or from the worst, or -1 if it is no better."""
     slot = worst_slot(pool)
-    for other in range(len(pool.states)):
+    for other in range(pool.width):
         if pool.states[other].key == key:
             slot = other
     if score >= pool.states[slot].score:
         return -1
     pool.states[slot].score, pool.states[slot].key = score, key
-    copy(grid, pool.grids[slot])
+    for cell in range(pool.cells):
+        pool.grids[slot * pool.cells + cell] = grid[cell]
     return slot
 
 
 @compiled
-def fingerprint(grid: Grid, now: int) -> int:
+def recall(pool: Pool, slot: int, grid: Grid) -> Any:
+    """The state in a slot. Its floor is copied into `grid`."""
+    for cell in range(pool.cells):
+        grid[cell] = pool.grids[slot * pool.cells + cell]
+    return pool.states[slot]
+
+
+@compiled
+def fingerprint(grid: Grid, cells: int, now: int) -> int:
     """A key that tells apart where the remaining shipments lie."""
     key = 0
-    for cell in range(len(grid)):
+    for cell in range(cells):
         key += (grid[cell] >= now) * grid[cell] * (cell * cell * cell + 977 * cell)
     return key

@@ -24,9 +24,9 @@ from pargym.envs.warehouse.solver.pool import (
     Pool,
     admit,
     best,
-    copy,
     fingerprint,
     make_pool,
+    recall,
     vacate,
     worst_slot,
 )
@@ -37,7 +37,6 @@ from pargym.envs.warehouse.solver.routes import (
     LOADED,
     NO_DIGGING,
     Router,
-    cheapest_stand,
     find,
     load_waste,
     make_router,
@@ -90,13 +89,18 @@ class Search(NamedTuple):
     router: Router
     outlook: Outlook
     history: NDArray[Any]
+    room: int
+    """The length of `history`."""
     noted: Ints
     """One number: how much of `history` is in use."""
-    scratch: Grid
-
-
-_GRID, _MARKS, _WALK, _CARRY, _HOME, _DIG, _TRIAL = range(7)
-"""The rows of `Search.scratch`."""
+    grid: Grid
+    """The floor of the state in hand. The rest are marks and wastes for each of its cells."""
+    marks: Grid
+    walk: Grid
+    carry: Grid
+    home: Grid
+    dig: Grid
+    trial: Grid
 
 
 class Step(NamedTuple):
@@ -122,8 +126,9 @@ class Retriever:
             make_router(floor),
             make_outlook(floor, tuning.charges),
             np.empty(_HISTORY_PER_SLOT * beam, RELOCATION),
+            _HISTORY_PER_SLOT * beam,
             np.zeros(1, np.int64),
-            np.zeros((_TRIAL + 1, floor.size), np.int16),
+            *np.zeros((7, floor.size), np.int16),
         )
 
     def retrieve(self, ranks: Ints, ceiling: int = FAR) -> Retrieval | None:
@@ -144,23 +149,30 @@ def _bar(step: Step, margin: int) -> int:
     """The score that a relocation must go under to be worth keeping."""
     deeper = step.deeper.states[worst_slot(step.deeper)].score
     delivered = step.delivered.states[worst_slot(step.delivered)].score
-    bar: int = min(deeper, delivered, best(step.delivered).score + margin * UNIT)
+    bar: int = min(min(deeper, delivered), best(step.delivered).score + margin * UNIT)
     return bar
 
 
 @compiled
-def _deliver(search: Search, state: Any, grid: Grid, now: int, delivered: Pool) -> None:
-    router, walk, home = search.router, search.scratch[_WALK], search.scratch[_HOME]
+def _deliver(search: Search, state: Any, now: int, delivered: Pool) -> None:
+    router, grid, walk, home = search.router, search.grid, search.walk, search.home
     if grid[router.entrance] > now:
         return
     spread(router, grid, now, state.forklift, EMPTY, NO_DIGGING, FAR, walk)
     spread(router, grid, now + 1, router.entrance, EMPTY, NO_DIGGING, FAR, home)
-    waste = state.waste + cheapest_stand(router, find(grid, now), walk, home)[0]
+    target, waste = find(grid, now), FAR
+    for side in steps(router):
+        stand = target + side
+        waste = min(waste, state.waste + walk[stand] + load_waste(stand, target) + home[stand])
     if waste >= FAR:
         return
     to_come, trouble = look_ahead(search.outlook, grid, now)
     # Past the opening, floors with the same prospects would only crowd out different ones.
-    key = fingerprint(grid, now + 1) if now <= search.settings.opening else to_come * WALL + trouble
+    key = (
+        fingerprint(grid, router.size, now + 1)
+        if now <= search.settings.opening
+        else to_come * WALL + trouble
+    )
     slot = admit(delivered, grid, waste * UNIT + to_come, key)
     if slot >= 0:
         new = delivered.states[slot]
@@ -171,16 +183,20 @@ def _deliver(search: Search, state: Any, grid: Grid, now: int, delivered: Pool) 
 @compiled
 def _offer(search: Search, step: Step, move: Any, waste: int, to_come: int) -> int:
     """Score the grid that a relocation has left, and keep it if it is among the best."""
-    router, grid, trial = search.router, search.scratch[_GRID], search.scratch[_TRIAL]
+    router, grid, trial = search.router, search.grid, search.trial
     spread(router, grid, step.now + 1, find(grid, step.now), LOADED, step.price, FAR, trial)
     way_out, way_home = trial[move.drop], trial[router.entrance]
     if step.price > search.dig_prices[step.now]:
         way_out = max(way_out, way_home)  # Squeezing past a blocker is no progress.
     score: int = (waste + way_out + way_home) * UNIT + to_come
     noted = search.noted[0]
-    if score < _bar(step, search.settings.margin) and noted + 2 < len(search.history):
-        key = fingerprint(grid, step.now) if step.now <= search.settings.opening else score
-        slot = admit(step.deeper, grid, score, key * len(grid) + move.drop)
+    if score < _bar(step, search.settings.margin) and noted + 2 < search.room:
+        key = (
+            fingerprint(grid, router.size, step.now)
+            if step.now <= search.settings.opening
+            else score
+        )
+        slot = admit(step.deeper, grid, score, key * router.size + move.drop)
         if slot >= 0:
             new = step.deeper.states[slot]
             new.forklift, new.waste, new.relocation = move.drop, waste, noted
@@ -193,18 +209,18 @@ def _offer(search: Search, step: Step, move: Any, waste: int, to_come: int) -> i
 def _put_down(search: Search, step: Step, move: Any, rank: int, waste: int, ideal: int) -> None:
     """Try places for the shipment on the forklift, by the score they would have if harmless."""
     router, settings = search.router, search.settings
-    grid, carry, dig = search.scratch[_GRID], search.scratch[_CARRY], search.scratch[_DIG]
+    grid, carry, dig = search.grid, search.carry, search.dig
     target = move.stand if rank == step.now else find(grid, step.now)
     spread(router, grid, step.now + 1, target, LOADED, step.price, FAR, dig)
     spread(router, grid, step.now, move.stand, LOADED, NO_DIGGING, FAR, carry)
     least = FAR
-    for drop in range(len(grid)):
+    for drop in range(router.size):
         least = min(least, carry[drop] + dig[drop])
     tries = harmless = 0
     for detour in range(least, least + max(settings.slack, step.price) + 1):
         hoped = (waste + detour + dig[router.entrance]) * UNIT + ideal
         bar = _bar(step, settings.margin)
-        for drop in range(router.entrance, len(grid) if hoped < bar else 0):
+        for drop in range(router.entrance, router.size if hoped < bar else 0):
             unloading = detour - carry[drop] - dig[drop]
             if unloading != 0 and unloading != 4:
                 continue
@@ -213,7 +229,7 @@ def _put_down(search: Search, step: Step, move: Any, rank: int, waste: int, idea
                 if grid[destination] >= step.now or destination == move.source:
                     continue
                 grid[destination], move.drop, move.destination = rank, drop, destination
-                to_come = look_ahead(search.outlook, grid, step.now)[0]
+                to_come, _ = look_ahead(search.outlook, grid, step.now)
                 if hoped + to_come - ideal < bar:
                     score = _offer(search, step, move, waste + carry[drop] + unloading, to_come)
                     harmless += score <= hoped
@@ -227,15 +243,15 @@ def _put_down(search: Search, step: Step, move: Any, rank: int, waste: int, idea
 @compiled
 def _relocate(search: Search, step: Step, state: Any, source: int) -> None:
     """Load a shipment from each side that is nearly the cheapest, and try places for it."""
-    grid, walk = search.scratch[_GRID], search.scratch[_WALK]
+    grid, walk = search.grid, search.walk
     least = FAR
     for side in steps(search.router):
         least = min(least, walk[source + side] + load_waste(source + side, source))
     if state.waste + least >= step.ceiling:
         return
     rank, grid[source] = grid[source], 0
-    ideal = look_ahead(search.outlook, grid, step.now)[0]
-    move = search.history[len(search.history) - 1]  # The last entry is kept for drafts.
+    ideal, _ = look_ahead(search.outlook, grid, step.now)
+    move = search.history[search.room - 1]  # The last entry is kept for drafts.
     move.now, move.source, move.previous = step.now, source, state.relocation
     for side in steps(search.router):
         move.stand = source + side
@@ -247,24 +263,22 @@ def _relocate(search: Search, step: Step, state: Any, source: int) -> None:
 
 
 @compiled
-def _expand(search: Search, step: Step, state: Any, start: Grid, level: int) -> None:
-    """Try moving each shipment that blocks the rank that is due, or one that soon will be."""
+def _mark(search: Search, step: Step, state: Any, level: int) -> None:
+    """Mark what blocks the rank that is due or one that soon will be, and find the ways there."""
     router, settings, now = search.router, search.settings, step.now
-    grid, marks = search.scratch[_GRID], search.scratch[_MARKS]
-    copy(start, grid)
+    grid, marks = search.grid, search.marks
     look_ahead(search.outlook, grid, now)
     if level > 0 or search.outlook.reach[find(grid, now)] > now:
-        mark_dig(router, grid, now, step.price, settings.dig_slack, search.scratch[_DIG], marks)
+        mark_dig(router, grid, now, step.price, settings.dig_slack, search.dig, marks)
     else:
-        for cell in range(len(marks)):
+        for cell in range(router.size):
             marks[cell] = 0
     if level < 2:
         mark_coming_blockers(search.outlook, grid, now, now + settings.lookahead, marks)
-    spread(router, grid, now, state.forklift, EMPTY, NO_DIGGING, FAR, search.scratch[_WALK])
-    for source in range(len(grid)):
-        blocks = marks[source] and grid[source] > now
-        if now <= grid[source] < WALL and (blocks or now <= settings.opening):
-            _relocate(search, step, state, source)
+    spread(router, grid, now, state.forklift, EMPTY, NO_DIGGING, FAR, search.walk)
+    for cell in range(router.size):
+        blocks = marks[cell] != 0 and grid[cell] > now
+        marks[cell] = now <= grid[cell] < WALL and (blocks or now <= settings.opening)
 
 
 @compiled
@@ -277,17 +291,21 @@ def _advance(
     for level in range(search.settings.levels):
         if best(current).score == VACANT:
             break
-        for slot in range(len(current.states)):
+        for slot in range(current.width):
             if current.states[slot].score < VACANT:
-                _deliver(search, current.states[slot], current.grids[slot], now, delivered)
+                _deliver(search, recall(current, slot, search.grid), now, delivered)
         # Free relocations that get nowhere would otherwise always look better than a dear dig.
         if level >= search.settings.patience and best(delivered).score == VACANT:
             price, tries = min(2 * price, BUCKETS - 4), min(2 * tries, FAR)
         vacate(deeper)
         step = Step(now, price, tries, ceiling, deeper, delivered)
-        for slot in range(len(current.states)):
+        for slot in range(current.width):
             if current.states[slot].score < VACANT:
-                _expand(search, step, current.states[slot], current.grids[slot], level)
+                state = recall(current, slot, search.grid)
+                _mark(search, step, state, level)
+                for source in range(current.cells):
+                    if search.marks[source]:
+                        _relocate(search, step, state, source)
         current, deeper = deeper, current
 
 
@@ -297,14 +315,14 @@ def _search(
 ) -> tuple[int, int]:
     """The waste of the best retrieval found, or `FAR`, and its last relocation."""
     search.noted[0] = 0
-    now = int(np.int64(0))  # A literal 0 would have its callees compiled twice.
+    now = search.noted[0]  # A literal 0 would have its callees compiled twice.
     vacate(current)
     state = current.states[admit(current, grid, 0, 0)]
     state.forklift, state.waste, state.relocation = search.router.entrance, 0, -1
-    state.trouble = look_ahead(search.outlook, grid, now)[1]
+    _, state.trouble = look_ahead(search.outlook, grid, now)
     while True:
         trouble, least = WALL, FAR
-        for slot in range(len(current.states)):
+        for slot in range(current.width):
             state = current.states[slot]
             if state.score < VACANT:
                 trouble, least = min(trouble, state.trouble), min(least, state.waste)

@@ -23,6 +23,7 @@ class Router(NamedTuple):
     """A floor, and a queue of cells by waste: a linked list for each of `BUCKETS` in a ring."""
 
     width: int
+    size: int
     entrance: int
     heads: Ints
     links: Ints
@@ -31,8 +32,9 @@ class Router(NamedTuple):
 
 def make_router(floor: Floor) -> Router:
     """A cell is queued at most once from each of its sides."""
+    heads = np.zeros(BUCKETS, np.int64)
     links, queued = np.zeros((2, 4 * floor.size), np.int64)
-    return Router(floor.width, floor.entrance, np.zeros(BUCKETS, np.int64), links, queued)
+    return Router(floor.width, floor.size, floor.entrance, heads, links, queued)
 
 
 @inlined
@@ -62,7 +64,7 @@ def spread(
 
     With a `dig_price`, a way may cross shipments at that price each.
     """
-    for cell in range(len(waste)):
+    for cell in range(router.size):
         waste[cell] = FAR
     waste[start] = 0
     router.heads[0], router.links[1], router.queued[1] = 1, 0, start
@@ -88,18 +90,6 @@ def spread(
                 router.queued[entries] = other
                 router.links[entries] = router.heads[total & (BUCKETS - 1)]
                 router.heads[total & (BUCKETS - 1)] = entries
-
-
-@inlined
-def cheapest_stand(router: Router, cell: int, way_out: Grid, way_home: Grid) -> tuple[int, int]:
-    """The least waste of fetching a cell's shipment, and where the forklift stands to load it."""
-    least, best = FAR, 0
-    for step in steps(router):
-        stand = cell + step
-        waste = way_out[stand] + load_waste(stand, cell) + way_home[stand]
-        if waste < least:
-            least, best = waste, stand
-    return least, best
 
 
 @inlined

@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pargym.envs.warehouse.solver.borders import planned
 from pargym.envs.warehouse.solver.fallback import slide_out
-from pargym.envs.warehouse.solver.floor import Floor, Ints
-from pargym.envs.warehouse.solver.layout import Annealer, Layout
+from pargym.envs.warehouse.solver.floor import Floor, Ints, Layout
+from pargym.envs.warehouse.solver.layout import Annealer
 from pargym.envs.warehouse.solver.retrieval import Retrieval, Retriever
 from pargym.envs.warehouse.solver.reversal import reverse, storing_ranks
 from pargym.envs.warehouse.solver.routes import FAR
-from pargym.envs.warehouse.solver.starts import comb, two_lanes
+from pargym.envs.warehouse.solver.starts import comb, outward, two_lanes
 from pargym.envs.warehouse.solver.tuning import (
     ACCEPTABLE,
+    BORDERS,
     LAYOUT,
     NARROW,
     PERSISTENCE,
+    PLANNED,
     RETRIEVAL,
     Budget,
 )
@@ -73,7 +76,11 @@ class Planner:
     def _first_layouts(self, start: int) -> Iterator[Layout]:
         """A fresh anneal, then any patterns that are called for, as they are and reheated."""
         mirrored = start % 2 == 1
-        yield self.annealer.fresh(self.budget.work, mirrored)
+        if start // 2 % (PLANNED + 1) == 1:
+            layout = self.annealer.adopt(outward(self.floor, self.storing_rank, mirrored))
+        else:
+            layout = planned(self.floor, self.storing_rank, mirrored, BORDERS, start)
+        yield self.annealer.anneal(layout, self.budget.work)
         narrow = min(self.floor.rows, self.floor.columns) <= NARROW
         for pattern, since, suits in ((two_lanes, 0, narrow), (comb, self.budget.starts, True)):
             if suits and start >= since:

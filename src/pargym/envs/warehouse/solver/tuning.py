@@ -49,8 +49,8 @@ class LayoutTuning(NamedTuple):
     """If all four neighbours leave later."""
     enclosed_at_once: Curve = Curve(0.0, 1000.0, 1.5)
     """On top of that, while there is no room at all to dig. Charges must stay under 2,000."""
-    eviction: Curve = Curve(6.5, 230.0, 42.0)
-    """Moving a shipment off a border before it is due, by the time of the move."""
+    eviction: Curve = Curve(6.5, 230.0, 0.12)
+    """Moving a shipment off a border before it is due, by the share of ranks that have left."""
     corner_eviction: float = 3.9
     """On top of that, beside the entrance."""
 
@@ -61,8 +61,8 @@ class LayoutTuning(NamedTuple):
     """The share of a first anneal that goes from hot to warm."""
     hot_border_factor: float = 7.5
     """In that part the borders count for more still, so that they settle first."""
-    reheats: tuple[float, ...] = (2.0, 3.0, 1.4)
-    """The temperatures that reheats take in turn."""
+    reheats: tuple[tuple[float, float], ...] = ((2.2, 3.0), (5.0, 3.0), (1.2, 3.0))
+    """The temperatures and border factors that reheats take in turn."""
 
     evict_share: float = 0.012
     insert_share: float = 0.18
@@ -70,7 +70,9 @@ class LayoutTuning(NamedTuple):
     similar_share: float = 0.27
     """Swaps with a shipment within `similar_ranks` in one phase. The moves left swap at random."""
     similar_ranks: float = 8.6
-    urgent_share: float = 0.14
+    beyond_share: float = 0.4
+    """This share of those takes the cell east or south of that shipment, to extend its lane."""
+    urgent_share: float = 0.35
     urgency: Curve = Curve(0.1, 10.0, 6.3)
     """This share of moves starts from a shipment, picked by this weight on its ranks."""
     entrance_weight: Curve = Curve(1.0, 7.2, 7.4)
@@ -78,6 +80,19 @@ class LayoutTuning(NamedTuple):
     """The others start from a cell, picked by a weight on its depth, plus this on a border."""
     slack: float = 0.17
     """A move is worked out in full if a first guess misses acceptance by no more than this."""
+
+
+class BorderTuning(NamedTuple):
+    """The prices by which borders are planned."""
+
+    missing: float = 4.0
+    """For each cell by which a rising chain falls short of the border."""
+    eviction: Curve = Curve(4.0, 20.0, 20.0)
+    """Moving the first shipment away, by the time of the move."""
+    per_rank: float = 1.0
+    """For each shipment, times the share of ranks that leave before it."""
+    noise: float = 1.0
+    """Each shipment costs up to this much more, at random, so that the starts differ."""
 
 
 class RetrievalTuning(NamedTuple):
@@ -131,13 +146,16 @@ class Budget(NamedTuple):
 
 NARROW = 5
 """Floors with a side no longer than this also start from two sorted lanes."""
+PLANNED = 3
+"""This many starts have planned borders for each one that has none."""
 ACCEPTABLE = 2.5
 PERSISTENCE = 2
 """While the best layout costs over par plus `ACCEPTABLE`, try up to this many times the starts."""
 LAYOUT = LayoutTuning()
+BORDERS = BorderTuning()
 RETRIEVAL = RetrievalTuning()
 BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(starts=5, pool=2, reheats=3, work=4000, reheat_work=1500, last_beam=4),
-    "default": Budget(starts=12, pool=3, reheats=4, work=4000, reheat_work=1500, last_beam=8),
+    "default": Budget(starts=18, pool=4, reheats=16, work=3500, reheat_work=1200, last_beam=8),
     "high": Budget(starts=48, pool=8, reheats=8, work=6000, reheat_work=2000, last_beam=16),
 }

@@ -1,98 +1,97 @@
-"""Spelling out a retrieval, given its relocations, as forklift operations."""
+"""Spelling out a retrieval, given its relocations, as forklift operations.
 
+It runs twice for each case, so it is plain Python, which needs no time to compile.
+"""
+
+from collections import defaultdict, deque
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from pargym.envs.warehouse.solver.compiling import compiled, entry_point, inlined
-from pargym.envs.warehouse.solver.floor import Floor, Grid, Ints
-from pargym.envs.warehouse.solver.routes import (
-    EMPTY,
-    FAR,
-    LOADED,
-    NO_DIGGING,
-    Router,
-    cheapest_stand,
-    find,
-    make_router,
-    spread,
-    steps,
-)
-
-Text = NDArray[np.uint8]
-NORTH, WEST, SOUTH, EAST, LOAD, UNLOAD, DELIVER = b"NWSELUD"
+from pargym.envs.warehouse.solver.floor import Floor, Ints
+from pargym.envs.warehouse.solver.routes import FAR
 
 
 def write(floor: Floor, ranks: Ints, relocations: NDArray[Any]) -> str:
     """The operations that empty a full floor by way of the given relocations."""
-    last = len(ranks) - 1
-    # Each errand is two drives that visit no cell twice, and at most four other characters.
-    text = np.empty((last + len(relocations)) * (2 * len(ranks) + 4), np.uint8)
-    ways = np.empty((2, floor.size), np.int16)
-    length = _spell(make_router(floor), floor.walled(ranks), last, relocations, ways, text)
-    return text[:length].tobytes().decode()
+    due = defaultdict(list)
+    for move in relocations[["now", "source", "stand", "drop", "destination"]].tolist():
+        due[move[0]].append(move[1:])
+    driver = _Driver(floor, ranks)
+    for rank in range(1, len(ranks)):
+        for source, stand, drop, destination in due[rank]:
+            driver.relocate(source, stand, drop, destination)
+        driver.deliver(rank)
+    return "".join(driver.operations)
 
 
-@inlined
-def _direction(step: int) -> int:
-    if abs(step) == 1:
-        return EAST if step > 0 else WEST
-    return SOUTH if step > 0 else NORTH
+class _Driver:
+    def __init__(self, floor: Floor, ranks: Ints) -> None:
+        self.grid: list[int] = floor.walled(ranks).tolist()
+        self.letters = {-floor.width: "N", -1: "W", floor.width: "S", 1: "E"}
+        self.forklift = self.entrance = floor.entrance
+        self.operations: list[str] = []
+        self.home = self._distances(self.entrance)
 
+    def relocate(self, source: int, stand: int, drop: int, destination: int) -> None:
+        self._drive(self._distances(stand))
+        rank = self._handle("L", source, 0)
+        self._drive(self._distances(drop))
+        self._handle("U", destination, rank)
+        self.home = self._distances(self.entrance)
 
-@compiled
-def _drive(
-    router: Router,
-    grid: Grid,
-    now: int,
-    start: int,
-    goal: int,
-    waste: Grid,
-    text: Text,
-    length: int,
-) -> int:
-    """Write a shortest way over free cells. That is a cheapest one, loaded or not."""
-    spread(router, grid, now, goal, LOADED, NO_DIGGING, FAR, waste)
-    while start != goal:
-        for step in steps(router):
-            if waste[start + step] + 2 * (step < 0) == waste[start]:
-                text[length] = _direction(step)
-                start, length = start + step, length + 1
-                break
-    return length
+    def deliver(self, rank: int) -> None:
+        cell = self.grid.index(rank)
+        out = self.home if self.forklift == self.entrance else self._distances(self.forklift)
+        stands = [cell + step for step in self.letters if cell + step in out]
+        way_out = {stand: self._way(stand, out)[::-1] for stand in stands}
+        self.grid[cell] = 0
+        self._open(cell)
+        stand = min(stands, key=lambda stand: len(way_out[stand]) + self.home.get(stand, FAR))
+        self._follow(way_out[stand])
+        self._handle("L", cell, 0)
+        self._drive(self.home)
+        self.operations.append("D")
 
+    def _distances(self, start: int) -> dict[int, int]:
+        """The fewest steps from `start` to each free cell that can be reached."""
+        return self._relax({start: 0}, start) if not self.grid[start] else {}
 
-@inlined
-def _handle(operation: int, step: int, text: Text, length: int) -> int:
-    text[length], text[length + 1] = operation, _direction(step)
-    return length + 2
+    def _open(self, cell: int) -> None:
+        """Bring the distances from home up to date with a cell that has become free."""
+        around = [self.home[cell + step] + 1 for step in self.letters if cell + step in self.home]
+        if around or cell == self.entrance:
+            self.home[cell] = min(around, default=0)
+            self._relax(self.home, cell)
 
+    def _relax(self, distances: dict[int, int], start: int) -> dict[int, int]:
+        queue = deque([start])
+        while queue:
+            cell = queue.popleft()
+            for other in [cell + step for step in self.letters]:
+                if not self.grid[other] and distances[cell] + 1 < distances.get(other, FAR):
+                    distances[other] = distances[cell] + 1
+                    queue.append(other)
+        return distances
 
-@entry_point
-def _spell(
-    router: Router, grid: Grid, last: int, relocations: NDArray[Any], ways: Grid, text: Text
-) -> int:
-    """Write the operations that deliver ranks 1 to `last` into `text`, and count them."""
-    way_out, way_home = ways[0], ways[1]
-    length = done = 0
-    for now in range(1, last + 1):
-        forklift = router.entrance
-        while done < len(relocations) and relocations[done].now == now:
-            move = relocations[done]
-            length = _drive(router, grid, now, forklift, move.stand, way_out, text, length)
-            length = _handle(LOAD, move.source - move.stand, text, length)
-            rank, grid[move.source] = grid[move.source], 0
-            length = _drive(router, grid, now, move.stand, move.drop, way_out, text, length)
-            length = _handle(UNLOAD, move.destination - move.drop, text, length)
-            grid[move.destination], forklift, done = rank, move.drop, done + 1
-        target = find(grid, now)
-        spread(router, grid, now, forklift, EMPTY, NO_DIGGING, FAR, way_out)
-        spread(router, grid, now + 1, router.entrance, EMPTY, NO_DIGGING, FAR, way_home)
-        _, stand = cheapest_stand(router, target, way_out, way_home)
-        length = _drive(router, grid, now, forklift, stand, way_out, text, length)
-        length = _handle(LOAD, target - stand, text, length)
-        length = _drive(router, grid, now + 1, stand, router.entrance, way_out, text, length)
-        text[length] = DELIVER
-        length += 1
-    return length
+    def _way(self, start: int, distances: dict[int, int]) -> list[int]:
+        """The cells from `start` to the one at distance 0."""
+        way = [start]
+        for left in reversed(range(distances[start])):
+            cell = way[-1]
+            way.append(next(cell + s for s in self.letters if distances.get(cell + s) == left))
+        return way
+
+    def _drive(self, distances: dict[int, int]) -> None:
+        self._follow(self._way(self.forklift, distances))
+
+    def _follow(self, way: list[int]) -> None:
+        self.operations += [self.letters[after - cell] for cell, after in pairwise(way)]
+        self.forklift = way[-1]
+
+    def _handle(self, operation: str, cell: int, leaves: int) -> int:
+        """Load or unload, leaving the rank `leaves` in the cell. Returns what was there."""
+        self.operations.append(operation + self.letters[cell - self.forklift])
+        was, self.grid[cell] = self.grid[cell], leaves
+        return was
