@@ -8,7 +8,7 @@ EVERY_EXTRA := tensors,models,datasets,ray,openenv,verifiers,trl,inspect,gymnasi
 # Without cached bytecode, every process that a test starts compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-light test-agents test-trainers test-lowest fuzz lint bench audit pins
+.PHONY: demo test test-light test-agents test-trainers test-bridges test-lowest fuzz lint bench audit pins
 
 demo: .venv/demo.stamp
 	$(BIN)/pargym demo
@@ -28,6 +28,11 @@ test-agents: .venv-agents/test.stamp
 # verl and SkyRL's gym themselves, on the CPU. verl pins an older transformers than TRL's.
 test-trainers: .venv-trainers/test.stamp
 	.venv-trainers/bin/pytest tests/trainers tests/adapters/test_same_rewards.py
+
+# NeMo Gym and tinker-cookbook each pin an old verifiers. NeMo Gym needs Python 3.12.
+test-bridges: .venv-nemo/test.stamp .venv-tinker/test.stamp
+	.venv-nemo/bin/pytest tests/bridges/test_nemo_gym.py
+	.venv-tinker/bin/pytest tests/bridges/test_tinker.py
 
 # Every dependency at its lower bound. Then pargym must resolve beside each trainer's own pins.
 test-lowest: .venv-lowest/test.stamp
@@ -94,6 +99,18 @@ FREEZE := list --format freeze --exclude-editable --exclude pip | sed 's/+cpu$$/
 	$(BIN)/uv pip install --quiet --python $(@D) --resolution lowest-direct --only-binary :all: \
 		--editable '.[tensors,models,datasets,ray,trl,gymnasium]'
 	$(BIN)/uv pip install --quiet --python $(@D) hatchling hypothesis psutil pytest pytest-xdist
+	@touch $@
+
+.venv-nemo/test.stamp: pyproject.toml
+	$(PYTHON312) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable . hypothesis pytest \
+		nemo-gym==0.4.0 verifiers==0.1.14
+	@touch $@
+
+.venv-tinker/test.stamp: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable . hypothesis pytest \
+		$$(grep '^torch==' constraints.txt) 'tinker-cookbook[verifiers]'
 	@touch $@
 
 .venv-agents/test.stamp: pyproject.toml

@@ -28,6 +28,11 @@ def test_the_first_python_example_runs(page, tmp_path):
     subprocess.run([sys.executable, "-c", blocks(page, "python")[0]], check=True, cwd=tmp_path)
 
 
+def test_the_readme_shows_what_its_example_prints(capsys):
+    exec(blocks("README.md", "python")[0], {})
+    assert capsys.readouterr().out == blocks("README.md", "text")[0]
+
+
 def test_the_grading_example_earns_full_marks():
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     script = blocks("docs/cli.md", "sh")[0]

@@ -5,7 +5,6 @@ and each half is imported only when it is asked for, since neither release needs
 """
 
 import importlib.metadata
-import importlib.util
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -15,7 +14,7 @@ from pargym.core.extras import require
 
 require("verifiers", "verifiers")
 
-HAS_CLASSIC_API = importlib.util.find_spec("verifiers.legacy") is not None
+HAS_CLASSIC_API = importlib.metadata.version("verifiers").startswith(("0.1.", "0.2.", "0.3."))
 
 __all__ = ["load_environment"]
 

@@ -82,7 +82,8 @@ class GameEnv(vf.MultiTurnEnv):  # type: ignore[misc]
             step = await asyncio.to_thread(state["pargym_chat"].reply, turn)
         except EndpointError as error:
             raise vf.ModelError(str(error)) from error
-        response = [vf.UserMessage(content=step.message)]
+        user_message = getattr(vf, "UserMessage", dict)
+        response = [user_message(role="user", content=step.message)]
         if step.done:
             del state["pargym_chat"]
             state["final_env_response"] = response
@@ -96,16 +97,16 @@ class GameRubric(vf.Rubric):  # type: ignore[misc]
         funcs = [pargym_reward, exact_reward, signal, valid]
         super().__init__(funcs=funcs, weights=[1.0, 0.0, 0.0, 0.0], parser=parser)
 
-    async def score_rollout(self, state: Any) -> None:
+    async def score_rollout(self, state: Any, **limits: Any) -> None:
         await _grade(state)
         if state["pargym_scores"]:
-            await super().score_rollout(state)
+            await super().score_rollout(state, **limits)
 
-    async def score_group(self, states: list[Any]) -> None:
+    async def score_group(self, states: list[Any], **limits: Any) -> None:
         await asyncio.gather(*map(_grade, states))
         # The others stay out of the group's mean, so every advantage is still a number.
         if graded := [state for state in states if state["pargym_scores"]]:
-            await super().score_group(graded)
+            await super().score_group(graded, **limits)
 
 
 def pargym_reward(state: Any) -> float:
@@ -128,8 +129,12 @@ def valid(state: Any) -> float:
 
 def _turn(step: Any) -> Turn:
     response = step["response"]
+    # verifiers 0.1.9, which tinker-cookbook pins, keeps OpenAI's own response.
+    reason = (
+        response.choices[0] if hasattr(response, "choices") else response.message
+    ).finish_reason
     # verifiers turns every finish reason that it does not know into None.
-    ending = "length" if step["is_truncated"] else response.message.finish_reason or "unknown"
+    ending = "length" if step["is_truncated"] else reason or "unknown"
     return Turn(step["completion"], ending, response.usage and response.usage.prompt_tokens)
 
 
