@@ -13,6 +13,7 @@ from pargym.core.task import OPERATIONS, Action
 GENERIC_FIELDS = ("answer", "final_answer")
 """The keys that work in every environment. A value is an answer as a reply would give it."""
 
+_BARE = (str, list)  # Asking whether they are mappings is slow.
 _DEEPEST = 4
 _CLOSES_A_CALL = re.compile(r'["\]]\)\]?(?:<\|\w++\|>)?\Z')
 _OPENING = re.compile(r'\{(?=\s*+")')
@@ -54,10 +55,13 @@ _CALL_FORMS = (
 
 def as_action(value: object, field: str) -> Action:
     """An `Action`, its JSON form with the answer under `field`, or a bare answer to submit."""
+    if type(value) in _BARE:
+        return Action("submit", value)
     if isinstance(value, Action):
         if value.operation not in OPERATIONS:
             raise unknown("operation", value.operation, OPERATIONS)
-        if value.operation != "submit" or not isinstance(value.answer, Mapping):
+        is_bare = type(value.answer) in _BARE or not isinstance(value.answer, Mapping)
+        if is_bare or value.operation != "submit":
             return value
         value = value.answer
     if isinstance(value, Mapping) and ("operation" in value or field in value):

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic
 
 from pargym.core.actions import as_action
-from pargym.core.episode import Episode, Reasoning
+from pargym.core.episode import Episode, Reasoning, grade_action, grade_only_reply
 from pargym.core.errors import InputError, MissingExtraError, unknown
 from pargym.core.extras import require
 from pargym.core.family import (
@@ -246,6 +246,8 @@ class Environment(ABC, Generic[Instance, Answer]):
 
     def grade(self, task: Task[Instance], answer: object) -> Grade:
         """Grade a structured answer, or a JSON action that holds one."""
+        if self._needs_no_episode(task):
+            return grade_action(self.family_of(task), task, answer)
         episode = self.episode(task, max_steps=1)
         episode.step(answer)
         assert episode.grade is not None
@@ -260,6 +262,8 @@ class Environment(ABC, Generic[Instance, Answer]):
         reasoning: Reasoning = "optional",
     ) -> Grade:
         """Grade a model's raw reply, as text or chat messages, as the only turn it has."""
+        if self._needs_no_episode(task):
+            return grade_only_reply(self, task, reply, finish_reason, reasoning)
         episode = self.episode(task, max_steps=1)
         if reasoning != "optional":  # A plug-in's own `episode` may not know the option.
             episode = Episode(self, task, 1, reasoning=reasoning)
@@ -320,6 +324,10 @@ class Environment(ABC, Generic[Instance, Answer]):
         """A user's own instance again, from an observation that is not to be trusted."""
         family, own = self._own_family(lambda own: own.claims_observation(observation))
         return replace(own.restore(observation), family=family.name)
+
+    def _needs_no_episode(self, task: Task[Any]) -> bool:
+        """`episode` refuses another environment's task, and a plug-in may have its own."""
+        return task.env == self.name and type(self).episode is Environment.episode
 
     def _own_family(
         self, claims: Callable[[OwnInstances[Any]], bool]

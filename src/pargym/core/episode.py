@@ -59,12 +59,10 @@ class Episode:
     ) -> None:
         if max_steps is not None and max_steps < 1:
             raise InputError(f"an episode needs at least 1 step, not {max_steps}")
-        if reasoning not in REASONINGS:
-            raise unknown("reasoning", reasoning, REASONINGS)
         self.env = env
         self.task = task
         most_steps = self.family.max_steps
-        self._reasoning = reasoning
+        self._reasoning = _known(reasoning)
         self.steps_remaining = min(max_steps or most_steps, most_steps)
         self.steps_taken = 0
         self.feedback = ""
@@ -97,7 +95,9 @@ class Episode:
         """Play an `Action`, its JSON form, or a bare answer, which is a submission."""
         if self.done:
             return self._unpaid()
-        return self._advance(*self._judge(as_action(action, self.family.answer.field)))
+        family = self.family
+        move = as_action(action, family.answer.field)
+        return self._advance(family, move, *_judged(family, self.task, move, self.steps_remaining))
 
     def reply(self, reply: Reply, *, finish_reason: object = None) -> Step:
         """Play a model's raw reply. One that holds no answer uses up a step, like a check.
@@ -106,34 +106,17 @@ class Episode:
         """
         if self.done:
             return self._unpaid()
-        was_cut = is_cut_off(finish_reason)
-        needs_end = was_cut or self._reasoning == "required"
-        said = speech(reply)
-        if refusal := _refusal(said, was_cut, needs_end):
-            return self._advance(Action("check"), None, refusal)
-        if (found := self.env.read_speech(self.task, said, reply)) is None:
-            reason = f"No answer found in the reply. {self.family.answer.hint(self.task)}".strip()
-            action, answer, grade = Action("check"), None, Grade.invalid("unparsable", reason)
-        else:
-            action, answer, grade = self._judge(as_action(found, self.family.answer.field))
-        if was_cut and not grade.valid:
-            grade = replace(grade, failure="truncated", feedback=f"{_CUT_OFF} {grade.feedback}")
-        return self._advance(action, answer, grade)
+        family, steps = self.family, self.steps_remaining
+        read = _read(self.env, family, self.task, reply, finish_reason, self._reasoning, steps)
+        return self._advance(family, *read)
 
-    def _judge(self, action: Action) -> tuple[Action, object, Grade]:
-        if action.operation == "finish":
-            gave_up = Grade.invalid("gave_up", "Finished without submitting an answer.")
-            return Action("finish"), None, gave_up
-        is_check = action.operation == "check" and self.steps_remaining > 1
-        return action, *self.family.grade(self.task, action.answer, is_check=is_check)
-
-    def _advance(self, action: Action, checked_answer: object, grade: Grade) -> Step:
+    def _advance(
+        self, family: AnyFamily, action: Action, checked_answer: object, grade: Grade
+    ) -> Step:
         is_last = action.operation != "check" or self.steps_remaining == 1
         if is_last:
-            self.grade = with_signal(
-                self.family, self.task, checked_answer, grade, self.steps_taken
-            )
-            self.answer = _as_given(action.answer, checked_answer)
+            self.grade = with_signal(family, self.task, checked_answer, grade, self.steps_taken)
+            self.answer = _as_given(action, checked_answer)
         elif checked_answer is not None:
             self.checks.append((checked_answer, grade))
         self.steps_taken += 1
@@ -143,6 +126,61 @@ class Episode:
 
     def _unpaid(self) -> Step:
         return Step(self.feedback, 0.0, self.done, self.steps_remaining)
+
+
+def grade_action(family: AnyFamily, task: Task[Any], action: object) -> Grade:
+    """The verdict of an episode of one `step`, without the cost of keeping an episode."""
+    checked, grade = _judged(family, task, as_action(action, family.answer.field), 1)
+    return with_signal(family, task, checked, grade, 0)
+
+
+def grade_only_reply(
+    env: Host, task: Task[Any], reply: Reply, finish_reason: object, reasoning: Reasoning
+) -> Grade:
+    """The same, for an episode of one `reply`."""
+    family = env.family_of(task)
+    _, checked, grade = _read(env, family, task, reply, finish_reason, _known(reasoning), 1)
+    return with_signal(family, task, checked, grade, 0)
+
+
+def _known(reasoning: Reasoning) -> Reasoning:
+    if reasoning not in REASONINGS:
+        raise unknown("reasoning", reasoning, REASONINGS)
+    return reasoning
+
+
+def _read(
+    env: Host,
+    family: AnyFamily,
+    task: Task[Any],
+    reply: Reply,
+    finish_reason: object,
+    reasoning: Reasoning,
+    steps_remaining: int,
+) -> tuple[Action, object, Grade]:
+    """A reply's action, its answer if that is well formed, and the verdict."""
+    was_cut = is_cut_off(finish_reason)
+    said = speech(reply)
+    if refusal := _refusal(said, was_cut, needs_end=was_cut or reasoning == "required"):
+        return Action("check"), None, refusal
+    if (found := env.read_speech(task, said, reply)) is None:
+        reason = f"No answer found in the reply. {family.answer.hint(task)}".strip()
+        action, answer, grade = Action("check"), None, Grade.invalid("unparsable", reason)
+    else:
+        action = as_action(found, family.answer.field)
+        answer, grade = _judged(family, task, action, steps_remaining)
+    if was_cut and not grade.valid:
+        grade = replace(grade, failure="truncated", feedback=f"{_CUT_OFF} {grade.feedback}")
+    return action, answer, grade
+
+
+def _judged(
+    family: AnyFamily, task: Task[Any], action: Action, steps_remaining: int
+) -> tuple[object, Grade]:
+    if action.operation == "finish":
+        return None, Grade.invalid("gave_up", "Finished without submitting an answer.")
+    is_check = action.operation == "check" and steps_remaining > 1
+    return family.grade(task, action.answer, is_check=is_check)
 
 
 def _refusal(said: Speech, was_cut: bool, needs_end: bool) -> Grade | None:
@@ -156,6 +194,7 @@ def _refusal(said: Speech, was_cut: bool, needs_end: bool) -> Grade | None:
     return None
 
 
-def _as_given(answer: object, checked: object) -> object:
+def _as_given(action: Action, checked: object) -> object:
     """The answer as the agent gave it, but an array as the list that was judged."""
+    answer = None if action.operation == "finish" else action.answer
     return checked if isinstance(checked, list) and not isinstance(answer, str) else answer

@@ -4,7 +4,7 @@ which families may share. Every part is a plain function that keeps no state."""
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, get_args
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 from pargym.core.errors import InputError, quote
 from pargym.core.grade import Grade
@@ -12,9 +12,6 @@ from pargym.core.probing import Auditor
 from pargym.core.seeds import Draws, Split
 from pargym.core.segments import Segment
 from pargym.core.task import Action, Instance, Observation, Task
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
 
 Answer = TypeVar("Answer")
 Effort = Literal["quick", "default", "high"]
@@ -52,17 +49,17 @@ class AnswerFormat(Generic[Answer]):
     def checked(self, answer: object) -> Answer:
         """The answer in its type, or `ValueError`. Python callers may hold arrays and tuples."""
         try:
-            return self._adapter.validate_python(_plain(answer), strict=True)
+            return self._validate(_plain(answer), strict=True)
         except ValueError:
             if not isinstance(answer, list | tuple):
                 raise
-        return self._adapter.validate_python(list(map(_plain, answer)), strict=True)
+        return self._validate(list(map(_plain, answer)), strict=True)
 
     @cached_property
-    def _adapter(self) -> "TypeAdapter[Answer]":
+    def _validate(self) -> Callable[..., Answer]:
         from pydantic import TypeAdapter  # Slow to import, and listing tasks does not need it.
 
-        return TypeAdapter(self.type)
+        return TypeAdapter(self.type).validator.validate_python
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """The verdict on one answer."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Grade:
             raise ValueError(f"a signal must be in [0, 1], not {self.signal}")
         if self.reward and not self.valid:
             raise ValueError(f"an invalid answer cannot earn {self.reward}")
+
+    def with_signal(self, signal: float) -> Self:
+        """A copy with this signal. `replace` would take as long as grading a small task does."""
+        if not 0 <= signal <= 1:
+            raise ValueError(f"a signal must be in [0, 1], not {signal}")
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), signal=signal)
+        return copy
 
     @classmethod
     def invalid(

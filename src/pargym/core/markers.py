@@ -44,6 +44,7 @@ END_OF_TURN = (
 _OPENER_OF = {closer: opener for opener, closers in REASONING.items() for closer in closers}
 _HARMONY = "<|channel|>analysis"
 _ALSO_ENDS_SPEECH = ("<|end_message|>", "<|eom|>")
+_RARE = "<|\u25c1KB"
 _BARE_HARMONY = re.compile(r"analysis(?=[A-Z])")
 _NEXT_CHANNEL = re.compile(r"\s*+<\|start\|>assistant")
 # Prompts often open this one, so a second opening within the reply does not show where it began.
@@ -97,27 +98,40 @@ _SPELLINGS = {
 }
 
 
-def _searches() -> Iterator[tuple[str, re.Pattern[str]]]:
-    """A pattern for each first character, with a text that must be there for it to match.
+def _searches() -> Iterator[tuple[set[str], re.Pattern[str]]]:
+    """A pattern for each first character, with texts of which one is in whatever it matches.
 
-    A fixed start makes a search ten times faster, and `in` is faster still.
+    A fixed start makes a search ten times faster, and `in` for one character is faster still.
     """
     for first, group in groupby(sorted(_SPELLINGS), lambda mark: mark[0]):
         alike = list(group)
+        signs = {next((each for each in _RARE if each in mark), mark) for mark in alike}
         rests = "|".join(re.escape(mark[1:]) for mark in alike)
-        yield alike[0] if len(alike) == 1 else first, re.compile(f"{re.escape(first)}(?:{rests})")
+        yield signs, re.compile(f"{re.escape(first)}(?:{rests})")
 
 
 _SEARCHES = tuple(_searches())
+_TAGS = next(pattern for _, pattern in _SEARCHES if pattern.pattern.startswith("<"))
 
 
 def _marks(text: str) -> list[re.Match[str]]:
     marks: list[re.Match[str]] = []
-    for needed, pattern in _SEARCHES:
-        if needed in text:
-            marks += pattern.finditer(text)
+    for signs, pattern in _SEARCHES:
+        for sign in signs:
+            if sign in text:
+                marks += _tags(text) if pattern is _TAGS else pattern.finditer(text)
+                break
     marks.sort(key=re.Match.start)
     return marks
+
+
+def _tags(text: str) -> Iterator[re.Match[str]]:
+    """Leaps over reasoning from tag to tag, until it meets a `<` that opens none."""
+    place = text.find("<")
+    while place >= 0 and (found := _TAGS.match(text, place)):
+        yield found
+        place = text.find("<", found.end())
+    yield from _TAGS.finditer(text, place) if place >= 0 else ()
 
 
 def ends_a_turn(text: str) -> bool:

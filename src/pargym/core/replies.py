@@ -130,9 +130,12 @@ class _Reader(NamedTuple):
     def _json(self, segment: Segment) -> Action | None:
         if "{" not in segment.text:
             return None
-        field = self.form.field
+        field, found = self.form.field, None
+        if self.form.find_json:
+            found = self.form.find_json(self.task, segment)
+            if '"name"' not in segment.text and GENERIC_FIELDS[0] not in segment.text:
+                return found
         called = next(filter(None, map(self._called, json_calls(segment.text, field))), None)
-        found = self.form.find_json(self.task, segment) if self.form.find_json else None
         # Only a call knows the operation that its name gives, and only the family loose JSON.
         if called and found and as_action(called, field).answer == as_action(found, field).answer:
             found = called if as_action(called, field).operation == "check" else found

@@ -1,6 +1,5 @@
 """The signal: a reward to learn from, in which trying beats not trying and near beats far."""
 
-from dataclasses import replace
 from typing import Any
 
 from pargym.core.family import AnyFamily
@@ -35,4 +34,4 @@ def with_signal(
     else:
         signal = family.signal(task, answer, grade)
         signal = _JUST_UNDER_ONE if signal == 1 else signal
-    return replace(grade, signal=signal * (1 - family.check_price) ** checks)
+    return grade.with_signal(signal * (1 - family.check_price) ** checks if checks else signal)

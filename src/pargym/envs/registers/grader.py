@@ -51,12 +51,14 @@ def allocation_signal(task: Task[Problem], allocation: list[int], grade: Grade) 
     # Each variable that gives way takes a new register. A repair that looked for a free one would
     # solve the task for a model that sent all zeros.
     moved: set[int] = set()
-    for a, b in graph.edges:
-        if allocation[a] == allocation[b] and a not in moved and b not in moved:
-            clashes = [
-                sum(allocation[n] == allocation[a] for n in graph.neighbours[v]) for v in (a, b)
-            ]
-            moved.add(a if clashes[0] >= clashes[1] else b)
+    conflicts = [(a, b) for a, b in graph.edges if allocation[a] == allocation[b]]
+    clashes = [0] * graph.size
+    for a, b in conflicts:
+        clashes[a] += 1
+        clashes[b] += 1
+    for a, b in conflicts:
+        if a not in moved and b not in moved:
+            moved.add(a if clashes[a] >= clashes[b] else b)
     kept = {register for variable, register in enumerate(allocation) if variable not in moved}
     repaired = task.instance.par / (len(kept) + len(moved))
     sound = 1 - grade.metrics["conflicts"] / (len(graph.edges) + 1)

@@ -33,6 +33,7 @@ _NOT_A_REGISTER = re.compile(r"[vV]_?\d|\d(?:\s*+[-\u2013]\s++|[-\u2013])\d|[()]
 _NUMBERS = re.compile(r"[-\d\s,]++")
 _UNBRACKETED = re.compile(r"\s*+\(?(-?\d++(?> *+, *+-?\d++)++)\)?[\s.]*+")
 _OPENS_AN_ANSWER = re.compile(r"[`$\s]*+(?:[\[{]|-?\d++(?:,| \d)|allocation\b)")
+_INTEGERS = re.compile(r"(?> ?-?(?:0|[1-9][0-9]{0,8}+)(?:,|\Z))++(?<!,)")
 _SCALAR = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?|true|false|null")
 # What stands for an allocation in a restated format (`[...]`) or in code (a name).
 _PLACEHOLDER = re.compile(
@@ -111,7 +112,7 @@ def _as_action(found: _Candidate | None) -> Action | None:
     if found is None:
         return None
     written = found.allocation
-    allocation = [_value(item) for item in written] if isinstance(written, list) else written
+    allocation = _values(written) if isinstance(written, list) else written
     operation = "submit" if found.operation is None else found.operation
     # The core judges this exactly as it would the same action given as JSON.
     return Action("submit", {"operation": operation, "allocation": allocation})
@@ -161,7 +162,9 @@ def _read_field(action: _Candidate, key: str, text: str, position: int) -> int:
 
 
 def _items(inside: str) -> list[str]:
-    inside = _FILLER.sub(" ", inside).strip()
+    if "#" in inside or "/" in inside or "\\" in inside:
+        inside = _FILLER.sub(" ", inside)
+    inside = inside.strip()
     if "," in inside:
         return inside.removesuffix(",").split(",")
     # NumPy prints a list with spaces alone.
@@ -177,6 +180,13 @@ def _is_other_list(items: list[str], before: str) -> bool:
 def _is_about_the_graph(items: list[str]) -> bool:
     """Whether a list names variables or edges, as models do when they explain themselves."""
     return all(_NOT_A_REGISTER.search(item) for item in items)
+
+
+def _values(items: list[str]) -> list[object]:
+    joined = ",".join(items)
+    if _INTEGERS.fullmatch(joined):  # Nearly always, and ten times faster at once.
+        return list(map(int, items))
+    return list(map(_value, items))
 
 
 def _value(item: str) -> object:
