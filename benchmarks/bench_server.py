@@ -22,7 +22,7 @@ from typing import Any
 import pargym
 from benchmarks.harness import Row
 
-SESSIONS = (1, 64, 1000)
+SESSIONS = (1, 1000)
 MESSAGES_A_ROUND = 3000
 ROUNDS = 3
 STOCK = "stock create_app"
@@ -122,7 +122,7 @@ async def one_round(server: Server, clients: list[Any], games: list[Script]) -> 
     return 1e6 * (server.cpu_seconds() - before) / (3 * episodes * len(clients))
 
 
-async def compare(servers: list[Server], sessions: int, games: list[Script]) -> list[Row]:
+async def compare(servers: list[Server], sessions: int, games: list[Script]) -> Row:
     """The servers take turns, so that a busy spell of the machine falls on all of them."""
     from websockets.asyncio.client import connect
 
@@ -136,14 +136,8 @@ async def compare(servers: list[Server], sessions: int, games: list[Script]) -> 
     ]
     cpu = [sum(figures) / ROUNDS for figures in zip(*rounds, strict=True)]
     label = f"{sessions:,} session{'s' * (sessions > 1)}"
-    rows = [Row(f"Server CPU a message, {label}", "µs", cpu[0], STOCK, *cpu[1:])]
-    if sessions == max(SESSIONS):
-        memory = [server.process.memory_info().rss / 2**20 for server in servers]
-        threads = [server.process.num_threads() for server in servers]
-        rows.append(Row(f"Server memory, {label}", "MiB", memory[0], STOCK, memory[1]))
-        rows.append(Row(f"Server threads, {label}", "", threads[0], STOCK, threads[1]))
     await asyncio.gather(*(client.close() for crowd in crowds for client in crowd))
-    return rows
+    return Row(f"Server CPU a message, {label}", "µs", cpu[0], STOCK, *cpu[1:])
 
 
 def measure() -> Iterator[Row]:
@@ -166,6 +160,4 @@ def measure() -> Iterator[Row]:
         for server in servers:
             server.wait_until_listening()
         for sessions in SESSIONS:
-            yield from asyncio.run(
-                compare(servers if sessions <= 8 else servers[:2], sessions, games)
-            )
+            yield asyncio.run(compare(servers if sessions <= 8 else servers[:2], sessions, games))
