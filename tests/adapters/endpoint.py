@@ -6,6 +6,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TOO_LONG = {"code": "context_length_exceeded", "message": "Over the maximum context length."}
+CHECK = json.dumps({"operation": "check", "allocation": list(range(8))})
+LATER_FAULTS = {"overflow": TOO_LONG, "abort": ("[0, 1, 2, 3, 4, 5, 6, 7]", "abort", 1)}
 
 
 @contextlib.contextmanager

@@ -129,6 +129,20 @@ def test_an_errors_envelope_does_not_halt_the_run(tmp_path):
     assert (overall.errors, overall.episodes) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    ("good_turns", "complaint"),
+    [
+        (0, "InvalidParameter: Range of input length should be [1, 30720]"),
+        (1, "Invalid value for 'messages': too many tokens."),
+    ],
+)
+def test_a_refusal_of_one_chat_does_not_halt_the_run(tmp_path, good_turns, complaint):
+    responses = [reply("Hmm.")] * good_turns + [refusal(400, complaint), reply(DISTINCT)]
+    with endpoint(in_turn(*responses)) as (url, _):
+        overall = chat(tmp_path, url, count=2).overall
+    assert (overall.errors, overall.episodes) == (1, 1)
+
+
 def test_a_slow_reply_is_an_error(tmp_path):
     over = threading.Event()
     with endpoint(lambda request: over.wait(120) and None) as (url, _):

@@ -6,7 +6,7 @@ import pytest
 
 import pargym
 from tests.adapters.cases import JUNK, SEED, SELECTORS, break_grader, check_then_submit, trial
-from tests.adapters.endpoint import TOO_LONG, by_turn, in_order
+from tests.adapters.endpoint import CHECK, LATER_FAULTS, TOO_LONG, by_turn, in_order
 from tests.adapters.verifiers.driving import (
     IS_CLASSIC,
     needs_tasksets,
@@ -77,6 +77,13 @@ def test_a_failing_endpoint_is_an_error_and_earns_no_number(good_turns):
 
 def test_a_prompt_that_the_model_never_saw_is_an_error():
     [(reward, error)] = rollouts("pargym-registers", lambda messages: TOO_LONG, **WHEEL)
+    assert error
+    assert reward is None or math.isnan(reward)
+
+
+@pytest.mark.parametrize("fault", LATER_FAULTS.values(), ids=LATER_FAULTS)
+def test_a_fault_after_a_good_check_is_an_error(fault):
+    [(reward, error)] = rollouts("pargym-registers", in_order([CHECK, fault, "[0]"]), **WHEEL)
     assert error
     assert reward is None or math.isnan(reward)
 

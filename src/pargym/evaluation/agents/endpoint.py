@@ -27,7 +27,10 @@ _HALTING_STATUSES = {
     405: "check --base-url, which usually ends in /v1",
 }
 # Servers disagree on the status of these faults, so their words decide.
-_OVERFLOW = re.compile(r"(?i)context.{0,12}(length|window|size)|max_model_len|prompt is too long")
+_OVERFLOW = re.compile(
+    r"(?i)context.{0,12}(length|window|size)|max_model_len"
+    r"|(prompt|input).{0,12}(too long|length|token count)"
+)
 _HALTING_WORDS = {
     r"insufficient_quota": "check the account",
     r"api.?key": "check OPENAI_API_KEY",
@@ -110,7 +113,8 @@ class Endpoint:
                 )
             )
         except openai.APIStatusError as error:
-            raise self._refusal(error.status_code, error.response.text) from None
+            is_first = all(message["role"] != "assistant" for message in messages)
+            raise self._refusal(error.status_code, error.response.text, is_first) from None
         except Exception as error:  # Whatever it is, its message may quote the address.
             if isinstance(error.__cause__ or error, TimeoutError) or type(error) is TimeoutError:
                 raise self._fault(f"gave no reply within --timeout {self.timeout:g}") from None
@@ -121,13 +125,16 @@ class Endpoint:
             raise self._fault("sent no chat completion", response.text) from None
         return completion
 
-    def _refusal(self, status: int, body: str) -> PargymError:
+    def _refusal(self, status: int, body: str, is_first_turn: bool) -> PargymError:
         what = f"answered HTTP {status} for the model {self.model!r}"
         opening = _complaint(body)[: 4 * _LONGEST_MESSAGE]
         if _OVERFLOW.search(opening):
             return self._fault(what, body, "try a lower --max-turns or --max-tokens")
         advice = _HALTING_STATUSES.get(status)
-        if status in (400, 422) or (status == 429 and "insufficient_quota" in opening):
+        # On a later turn, the endpoint has already taken this key, model and options.
+        if (status in (400, 422) and is_first_turn) or (
+            status in (400, 429) and "insufficient_quota" in opening
+        ):
             found = (
                 tip for words, tip in _HALTING_WORDS.items() if re.search(words, opening, re.I)
             )
