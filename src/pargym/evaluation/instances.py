@@ -16,6 +16,7 @@ from pargym.core.task import CUSTOM
 from pargym.evaluation.estimates import fixed
 
 _EPISODE = struct.Struct("Qd")
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def content_of(line: Line) -> int:
@@ -27,7 +28,7 @@ def content_of(line: Line) -> int:
         named = line.get("ref") if line["task"] == CUSTOM else line["seed"]
     elif isinstance(named, dict):  # A table gives each line the keys of the others, as null.
         named = {key: value for key, value in named.items() if value is not None}
-    text = json.dumps(named, sort_keys=True, check_circular=False)
+    text = _canonical(named)
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 

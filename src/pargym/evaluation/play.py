@@ -11,6 +11,7 @@ from pargym.evaluation.settings import Job
 from pargym.sandbox import SandboxUnavailable
 
 _HALTING = (HaltError, MissingExtraError, SandboxUnavailable)
+_as_json = json.JSONEncoder(allow_nan=False).encode
 
 
 class Played(NamedTuple):
@@ -55,5 +56,5 @@ def _play(agent: Agent, job: Job) -> Played:
 
 def _encode(job: Job, fields: Line) -> bytes:
     name = {"env": job.env, "task": job.task, "seed": job.seed, "rollout": job.rollout}
-    line = name | {"episode": job.number, "ref": str(job.ref)} | fields
-    return json.dumps(line, allow_nan=False).encode() + b"\n"
+    line = name | {"episode": job.number, "ref": fields.get("ref") or str(job.ref)} | fields
+    return _as_json(line).encode() + b"\n"

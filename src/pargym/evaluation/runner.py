@@ -12,6 +12,7 @@ from pargym.core.task import CUSTOM
 from pargym.evaluation.agents.base import Agent, HaltError
 from pargym.evaluation.cluster import ray_workers
 from pargym.evaluation.dispatch import dispatch
+from pargym.evaluation.folder import Run
 from pargym.evaluation.settings import Settings
 from pargym.evaluation.statistics import Summary, summarize
 from pargym.evaluation.store import Store, claim
@@ -48,6 +49,7 @@ def evaluate(
     folder: Path,
     resources: Resources,
     watch: Callable[[Progress], object] = lambda progress: None,
+    sum_up: Callable[[Run], Summary] = summarize,
 ) -> Summary:
     """Start or resume the run in `folder`, and summarize all of it."""
     agent = agent.for_run(folder, settings.tasks)
@@ -63,7 +65,7 @@ def evaluate(
             if store.is_new and not progress.scored:
                 store.discard()
             raise
-        summary = summarize(store.run)
+        summary = sum_up(store.run)
         store.write_summary(summary.to_json())
     return summary
 

@@ -67,6 +67,7 @@ class Report:
             self._episodes = choose_episodes(self._surveys)
         self._labels = labels_of(runs)
         self.boards = scoreboards(self._surveys, self._labels)
+        self.summaries = [survey.summary for survey in self._surveys]
         self.unchanged = sum(survey.unchanged for survey in self._surveys)
 
     def write(self, out: Path) -> None:

@@ -32,6 +32,7 @@ def command(
     from pargym.evaluation.settings import Settings, chosen_tasks
     from pargym.evaluation.store import fresh_folder
     from pargym.report import write_report
+    from pargym.report.page import Report
 
     tasks = chosen_tasks(f"{env}:{_TASKS[env]}" for env in installed(_TASKS))
     folders, summaries = [], []
@@ -39,8 +40,9 @@ def command(
         agent = SolverAgent(name, effort)
         settings = Settings(tasks=tasks, counts=_COUNTS, split="validation", **agent.settings())
         folders.append(fresh_folder(out, name))
-        summaries.append(run(agent, settings, folders[-1], Resources(in_threads=True)))
-        write_report(folders[-1:], folders[-1] / REPORT_FILE)
+        summary, report = run(agent, settings, folders[-1], Resources(in_threads=True))
+        summaries.append(summary)
+        (report or Report(folders[-1:])).write(folders[-1] / REPORT_FILE)
     write_report(folders, out / REPORT_FILE)
     print_agents(summaries, _COST)
     if "tensors" in tasks:

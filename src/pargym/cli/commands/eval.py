@@ -86,7 +86,7 @@ def command(
     folder = out.expanduser() if out else fresh_folder(Path("runs"), settings.agent.split(":")[0])
     again = "the same command" + ("" if out else f" with --out {shlex.quote(str(folder))}")
     try:
-        summary = run(player, settings, folder, Resources(workers, ray))
+        summary, report = run(player, settings, folder, Resources(workers, ray))
     except KeyboardInterrupt:
         if (folder / RUN_FILE).exists():
             say(f"Stopped. The finished episodes are kept, and {again} resumes the run.")
@@ -95,7 +95,7 @@ def command(
     finally:
         if not out and not (folder / RUN_FILE).exists():  # The run never began.
             shutil.rmtree(folder, ignore_errors=True)
-    show_results(summary, folder)
+    show_results(summary, folder, report)
     if not summary.complete:
         failed = f"{summary.overall.errors:,} of {summary.planned:,} episodes ended in an error"
         say(f"pargym: {failed} and are in no mean; {again} plays them again")
