@@ -99,3 +99,10 @@ def test_a_pickled_iterator_goes_on_from_its_place(make):
     tasks = make()
     next(tasks)
     assert list(islice(pickle.loads(pickle.dumps(tasks)), 3)) == list(islice(tasks, 3))
+
+
+@pytest.mark.parametrize("name", ["registers", "warehouse", "tensors"])
+def test_an_environment_pickles_whatever_it_has_been_used_for(name):
+    env = pargym.make(name)
+    assert pickle.loads(pickle.dumps(env)).policy_task_ids == env.policy_task_ids
+    assert pickle.loads(pickle.dumps(env)).task_ids == env.task_ids

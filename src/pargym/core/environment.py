@@ -339,8 +339,11 @@ class Environment(ABC, Generic[Instance, Answer]):
 
     def __getstate__(self) -> dict[str, Any]:
         """Families hold functions that cannot be pickled, and are made again when needed."""
-        made = ("task_families", "_family_of_id")
-        return {name: value for name, value in vars(self).items() if name not in made}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(Environment, name, None), cached_property)
+        }
 
     @cached_property
     def _family_of_id(self) -> dict[str, AnyFamily]:

@@ -116,6 +116,8 @@ def _gives(code: CodeType, scope: Scope, expected: Any) -> bool:
         actual = eval(code, scope)
     except (ArithmeticError, AttributeError, LookupError, NameError, TypeError, ValueError):
         return False
+    except DeprecationWarning:  # How an old NumPy reports some bad indexes.
+        return False
     is_integers = isinstance(actual, numpy.ndarray) and actual.dtype == expected.dtype
     return is_integers and actual.shape == expected.shape and bool((actual == expected).all())
 
