@@ -224,6 +224,17 @@ def paid(request):
             "role": "model",
             "parts": [{"functionCall": {"name": "submit", "args": action}}],
         },
+        lambda action: [{"text": "Hmm.", "thought": True}, {"text": json.dumps(action)}],
+        lambda action: [{"type": "text", "text": letter} for letter in json.dumps(action)],
+        lambda action: [{"type": "server_tool_use"}, {"type": "text", "text": json.dumps(action)}],
+        lambda action: [{"toolUse": {"name": "submit", "input": action}}],
+        lambda action: [
+            {"type": "custom_tool_call", "name": "submit", "input": json.dumps(action)}
+        ],
+        lambda action: {
+            "role": "assistant",
+            "tool_calls": [{"custom": {"name": "submit", "input": str(*action.values())}}],
+        },
         lambda action: numpy.array([{"role": "assistant", "content": json.dumps(action)}]),
     ],
 )
@@ -244,6 +255,7 @@ def test_the_final_answer_is_paid_in_every_environment(paid, reply):
         "<think><reasoning>x</reasoning>\n```\n@\n```",
         "Hmm.<|endoftext|></think>\n```\n@\n```",
         lambda action: json.dumps(action | {"operation": "finish"}),
+        lambda action: [{"type": "text", "text": t} for t in ("<think>", json.dumps(action))],
         lambda action: [{"type": "reasoning", "content": [{"text": json.dumps(action)}]}],
     ],
 )

@@ -17,6 +17,7 @@ _BARE = (str, list)  # Asking whether they are mappings is slow.
 _DEEPEST = 4
 _CLOSES_A_CALL = re.compile(r'["\]]\)\]?(?:<\|\w++\|>)?\Z')
 _OPENING = re.compile(r'\{(?=\s*+")')
+_OPEN_STRING = re.compile(r'\s*+:\s*+"(?>[^"\\]++|\\.)*+')
 _TOKEN = re.compile(r'[{}]|"(?>[^"\\]++|\\.)*+"?', re.DOTALL)
 _PARAMETER = r'<parameter(?:=| name=")(\w{1,40})"?[^<>]{0,20}>'
 
@@ -74,9 +75,15 @@ def as_action(value: object, field: str) -> Action:
 def json_calls(text: str, field: str) -> Iterator[ToolCall]:
     """The JSON objects in a text that are actions or calls, the last first."""
     for written in reversed(list(_objects(text))):
-        is_promising = field in written or GENERIC_FIELDS[0] in written or "finish" in written
+        is_promising = any(word in written for word in (field, "answer", "submit", "finish"))
         if is_promising and (call := _call_in(decoded(written), field, _DEEPEST)):
             yield call
+
+
+def breaks_off_in_an_action(text: str, field: str) -> bool:
+    """Whether a text ends within the string that is a JSON action's answer."""
+    before, key, rest = text.rpartition(f'"{field}"')
+    return bool(key) and "{" in before and bool(_OPEN_STRING.fullmatch(rest))
 
 
 def calls_as_json(text: str) -> str:

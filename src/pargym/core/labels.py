@@ -14,9 +14,9 @@ _NOT_PRESENTED = re.compile(
     r"(?i)\b(?:(?:verif|check|test|explain|explanation|trac|breakdown)\w*+ (?:of )?(?:the|my|this)"
     r"|wrong|incorrect|invalid|naive|expected|previous|earlier) \Z"
 )
-_OF_AN_EXAMPLE = re.compile(r"(?i)\b(?:for|at|when|if)\b[^.\n]*? the \Z")
+_OF_AN_EXAMPLE = re.compile(r"(?i)\b(?:for|at|when|if)\b(?:(?! so | and | but )[^.\n])*? the \Z")
 _LEAD = re.compile(r"(?>[\s*_:=>\u2192\u2014]++|- )*+")
-_LEAD_IN = re.compile(r"(?!def )[A-Z][a-z']*+,? [^\n`\[{]{0,120}:[*_ ]*+(?:\n|\Z)")
+_LEAD_IN = re.compile(r"(?!def |return )[A-Za-z][a-z']*+,? [^\n`\[{]{0,120}:[*_ ]*+(?:\n|\Z)")
 # A labelled answer goes on over lines that are indented, or hold more of a list or of capitals.
 _STRETCH = re.compile(
     r"[^\n]*+(?>\n++[ \t\]}][^\n]*+|\n-?\d++,[^\n]*+|(?<=[A-Z])\n[A-Z ]++$)*+", re.M
@@ -28,12 +28,16 @@ _SENTENCE = re.compile(
     r"(?:[A-Z]?[a-z']++|I|NOT)[,.*]*+ ++[a-z`]"
 )
 _GIVING_UP = re.compile(
-    r"(?i)(?:that |sorry,? |unfortunately,? )?(?:(?:I|we|it|there)(?:'m|'s| am| was| is| are)? )?"
-    r"(?:no (?:\w++ )?(?:valid|solution|answer|idea|such)|none|unknown|n/a|impossible|unable"
+    r"(?i)\?\?|\[\]|(?:that |sorry,? |unfortunately,? )?"
+    r"(?:(?:I|we|it|there|th(?:e|is) \w++)(?:'m|'s| am| was| is| are| have)? )?"
+    r"(?:no (?:\w++ )?(?:valid|solution|answer|idea|such|way)"
+    r"|none(?! of)|unknown|n/a|impossible|unable"
     r"|not (?:able|sure|possible)|(?:can|could|do) ?not|can't|couldn't|don't|give up|failed)"
     r"(?!.{0,30}(?:improv|short|beat|better|fewer|reduc|lower))"
 )
-_POINTER = re.compile(r"(?is).{0,80}\b(?:above|earlier|previous|as shown|as given)\b")
+_POINTER = re.compile(
+    r"(?is)(?!.{0,80}(?:instead|replac)).{0,80}\b(?:above|earlier|previous|as shown|as given)\b"
+)
 # A count, such as `2 registers`, or mere punctuation; a word of assent; a placeholder.
 _NO_ATTEMPT = re.compile(
     r"(?is)(?:[^=\n]{1,20}=)?[\W_]*+(?:\d[\d.]*+[\s*}$]*+(?:\(?[a-z][^\[\]]*+)?)?[\W_]*+\Z"
@@ -72,7 +76,8 @@ def labelled(prose: str, field: str) -> Iterator[Label]:
         at = _after(_LEAD, prose, label.end(), end)
         is_set_off = label["colon"] is not None or "\n" in prose[label.end() : at]
         is_firm = is_set_off and bool(label["firm"] or (label["answer"] and not label["verb"]))
-        if is_set_off and (lead_in := _LEAD_IN.match(prose, at, end)):
+        may_lead_in = is_set_off or (label["firm"] and not label["verb"])
+        if may_lead_in and (lead_in := _LEAD_IN.match(prose, at, end)):
             at, is_firm = _after(_LEAD, prose, lead_in.end(), end), False
         quoted = _QUOTED.match(prose, at, end)
         text = quoted[2] if quoted else prose[at : _after(_STRETCH, prose, at, end)]

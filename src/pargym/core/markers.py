@@ -26,7 +26,6 @@ REASONING: dict[str, tuple[str, ...]] = {
     "<|content_thinking|>": ("<|end_message|>",),
     "to=self<|message|>": ("<|eom|>",),
     "<|channel>thought": ("<channel|>",),
-    "Here are my reasoning steps:": ("[BEGIN FINAL RESPONSE]",),
     # Harmony. The last is what is left of its final channel once special tokens are skipped.
     "<|channel|>analysis": ("<|channel|>final", "<|channel|>commentary", "assistantfinal"),
 }
@@ -42,6 +41,7 @@ END_OF_TURN = (
 )
 
 _OPENER_OF = {closer: opener for opener, closers in REASONING.items() for closer in closers}
+_OPENER_OF["[BEGIN FINAL RESPONSE]"] = ""  # Apriel opens with a sentence that any model may write.
 _HARMONY = "<|channel|>analysis"
 _ALSO_ENDS_SPEECH = ("<|end_message|>", "<|eom|>")
 _RARE = "<|\u25c1KB"

@@ -13,7 +13,7 @@ _MODEL_ROLES = ("assistant", "model")
 _OTHER_ROLES = ("system", "developer", "user", "tool", "function")
 _SPOKEN_PARTS = (None, "text", "output_text")
 _REASONING_PARTS = ("reasoning", "reasoning_text", "thinking", "redacted_thinking")
-_CALL_PARTS = ("tool_use", "tool_call", "function_call")
+_CALL_PARTS = ("tool_use", "tool_call", "function_call", "custom_tool_call")
 _ITEMS = ("text", "output_text", *_REASONING_PARTS, *_CALL_PARTS)
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
@@ -41,20 +41,22 @@ def model_messages(reply: Reply) -> list[Message]:
         return [Message(reply)]
     messages = []
     unknown_role = None
+    bare: list[object] = []
     for item in _listed(reply):
-        role, kind = value_of(item, "role"), value_of(item, "type")
-        if isinstance(role, str):
+        if isinstance(role := value_of(item, "role"), str):
+            messages += _message_of(bare)
+            bare = []
             if role.lower() in _MODEL_ROLES:
                 messages.append(_message(item))
             elif role.lower() not in _OTHER_ROLES:
                 unknown_role = role
-        elif kind in _ITEMS or str(kind).endswith(("_call", "_output")) or _function_call(item):
-            # Responses items, or the parts of one message without the message around them.
-            messages.append(_with_parts(Message(), [item]))
+        elif _is_part(item):
+            bare.append(item)
         else:
             raise InputError(
                 f"a reply is text, or chat messages with a role and content, not {quote(reply)}"
             )
+    messages += _message_of(bare)
     if unknown_role is not None and not messages:
         raise InputError(f"a model's messages have the role 'assistant', not {quote(unknown_role)}")
     return messages
@@ -63,6 +65,17 @@ def model_messages(reply: Reply) -> list[Message]:
 def value_of(item: object, name: str) -> Any:
     """A dictionary's entry or an object's attribute, or None."""
     return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+
+
+def _is_part(item: object) -> bool:
+    """Whether it is a Responses item, or a part of a message without the message around it."""
+    if (kind := value_of(item, "type")) is None:
+        return isinstance(value_of(item, "text"), str) or bool(_function_call(item))
+    return kind in _ITEMS or str(kind).endswith(("_call", "_output", "_use", "_result"))
+
+
+def _message_of(parts: list[object]) -> list[Message]:
+    return [_with_parts(Message(), parts)] if parts else []
 
 
 def _listed(value: Any) -> Sequence[Any]:
@@ -104,12 +117,13 @@ def _with_parts(message: Message, parts: Iterable[object]) -> Message:
 
 
 def _function_call(part: object) -> object:
-    """Gemini's call, under the name of its Python or its REST interface."""
-    return value_of(part, "function_call") or value_of(part, "functionCall")
+    """Gemini's call, under the name of its Python or its REST interface, or Bedrock's."""
+    calls = (value_of(part, name) for name in ("function_call", "functionCall", "toolUse"))
+    return next(filter(None, calls), None)
 
 
 def _call(call: object) -> ToolCall:
-    function = value_of(call, "function")
+    function = value_of(call, "function") or value_of(call, "custom")
     if function is not None and not isinstance(function, str):
         call, function = function, None
     arguments = (value_of(call, name) for name in ("arguments", "input", "args"))

@@ -9,7 +9,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from pargym.core.actions import GENERIC_FIELDS, as_action, calls_as_json, decoded, json_calls
+from pargym.core.actions import (
+    GENERIC_FIELDS,
+    as_action,
+    breaks_off_in_an_action,
+    calls_as_json,
+    decoded,
+    json_calls,
+)
 from pargym.core.family import AnswerFormat
 from pargym.core.labels import Label, is_attempt, is_one_word, is_sentence, labelled, points_back
 from pargym.core.markers import without_reasoning
@@ -114,6 +121,8 @@ class _Reader(NamedTuple):
             elif next_block and label.is_final:
                 block = Segment(next_block.text, is_block=True, is_final=True)
                 yield from self._in_block(block, label.is_firm)
+        if breaks_off_in_an_action(text, self.form.field):
+            yield Action("submit")
         if found := self._json(prose):
             yield found
 

@@ -120,7 +120,7 @@ JUNK = {
     "null answer": ({"type": "step", "data": {"allocation": None}}, "allocation"),
     "10 MB": ({"type": "step", "data": {"allocation": LONG * 10}}, f"{MAX_MESSAGE_BYTES:,}"),
     "two answers": ({"type": "step", "data": {"completion": "", "allocation": [0]}}, "alone"),
-    "no role": ({"type": "step", "data": {"completion": [{"text": LONG}]}}, "role"),
+    "no role": ({"type": "step", "data": {"completion": [{"content": LONG}]}}, "role"),
     "half a character": ({"type": "step", "data": {"\ud800": 1}}, "unknown action key"),
 }
 

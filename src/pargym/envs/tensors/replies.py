@@ -28,7 +28,7 @@ _SIGNATURE_ALONE = re.compile(r"\s*+def [^\n]*:\s*+")
 _ONE_FORMULA = re.compile(r"\s*+return\b[^\na-z]*+[a-z][^\n]*+\s*+")
 _OPENS_CODE = re.compile(
     r"[`$(-]*+(?:def |return\b"
-    r"|(?!(?:torch\.tensor|tensor|print)\()[a-z_][\w.]*+(?:[\[(]| [-+*@%] ))"
+    r"|(?!(?:torch\.tensor|tensor|print)\()[a-z_][\w.]*+(?:[\[(]| [-+*@%=] ))"
 )
 
 
@@ -41,7 +41,9 @@ def find_answer(task: Task[Any], segment: Segment) -> Action | None:
     if code is None or _SIGNATURE_ALONE.fullmatch(code):
         return None
     # A trace, or the body of the spec, has a `return` too.
-    if explains(segment.introduction) and not (_DEF.match(code) or _ONE_FORMULA.fullmatch(code)):
+    if explains(segment.introduction) and not (
+        _DEF.search(code) or _ONE_FORMULA.fullmatch(bare_code(code))
+    ):
         return None
     return Action("submit", code)
 
