@@ -145,6 +145,7 @@ class Chat:
         family = self.episode.family
         if family.is_instant:
             return nullcontext()
-        return _turns.get(family) or _turns.setdefault(
-            family, threading.BoundedSemaphore(available_cores())
+        queue = (family, self.episode.task.id) if family.is_mixed else family
+        return _turns.get(queue) or _turns.setdefault(
+            queue, threading.BoundedSemaphore(available_cores())
         )

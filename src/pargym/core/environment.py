@@ -429,5 +429,6 @@ def _family_of_methods(env: AnyEnvironment) -> AnyFamily:
         policy_context=env.policy_context,
         figures=env.figures,
         splits_overlap=env.splits_overlap,
+        is_mixed=True,
     )
     return family

@@ -175,6 +175,8 @@ class Family(Generic[Instance, Answer]):
     """Whether a seed tells no more than the observation, so that a server may show it."""
     is_instant: bool = False
     """Whether building and grading take well under a millisecond, so need no thread."""
+    is_mixed: bool = False
+    """Whether its tasks may be of several kinds, so that each waits for grading on its own."""
     remembers_verdicts: bool = False
     """For a slow judge of short text, whose verdict rests on the instance and answer alone."""
     check_ready: Callable[[], None] = lambda: None
