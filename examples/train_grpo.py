@@ -1,6 +1,6 @@
 """Train a small open model with TRL's GRPO, and measure what that stage adds to its warm start.
 
-For each task and seed there is one warm start, and from it one GRPO run for each kind of reward.
+For each task and seed there is one GRPO run for each kind of reward, from the same warm start.
 Each finished run is a file in the output folder, so the command resumes where it stopped.
 Needs the extras `trl` and `tensors`, with TRL 1.20 or later. See docs/learning.md.
 
@@ -42,11 +42,15 @@ class Recipe(NamedTuple):
     """In tokens."""
     held_out_seeds: int
     """Of the validation split, and as many of the test split."""
+    one_warm_start: bool = False
+    """Whether all seeds share the first seed's, where one costs as much as a GRPO run."""
 
 
 RECIPES = {
     "generated-1": Recipe(10, 20, longest_line=79, longest_reply=32, held_out_seeds=500),
-    "generated-2": Recipe(80, 16, longest_line=35, longest_reply=24, held_out_seeds=170),
+    "generated-2": Recipe(
+        80, 16, longest_line=35, longest_reply=24, held_out_seeds=170, one_warm_start=True
+    ),
 }
 WARM_BATCH, WARM_RATE = 4, 2e-4
 PROMPTS, REPLIES, GRPO_RATE = 8, 16, 2e-5
@@ -184,7 +188,8 @@ def train(model: str, task_id: str, seed: int, paid: str, out: Path) -> dict[str
     examples = recipe.warm_steps * WARM_BATCH
     rows = random.Random(seed).sample(chosen["training"], examples + recipe.grpo_steps * PROMPTS)
 
-    learner, weights = Learner(model, recipe.longest_reply), folder / f"warm-{seed}.pt"
+    learner = Learner(model, recipe.longest_reply)
+    weights = folder / f"warm-{1 if recipe.one_warm_start else seed}.pt"
     if not (path := weights.with_suffix(".json")).exists():
         learner.warm_start(rows[:examples])
         torch.save(learner.layers.state_dict(), weights)
