@@ -5,6 +5,7 @@ one that runs the tests.
 """
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -81,7 +82,11 @@ def test_a_plain_install_runs_the_demo(kind, repository, tmp_path):
     run(programs / "python", "-m", "pip", "install", "--no-index", "--no-build-isolation", source)
 
     demo = run(programs / "pargym", "demo", cwd=tmp_path)
-    assert "pargym[tensors] @ " + ("file:" if kind == "wheel" else "git+file:") in demo.stderr
+    # The line that it prints for the missing extra must be one that this pip understands.
+    [hint] = [line.split("pip install ")[1] for line in demo.stderr.split("\n") if "pip " in line]
+    assert "[tensors]" in hint
+    offline = ("--no-index", "--no-build-isolation", "--no-deps", "--dry-run")
+    run(programs / "python", "-m", "pip", "install", *offline, *shlex.split(hint))
     assert "warehouse" in (tmp_path / "runs/demo/report.html").read_text(encoding="utf-8")
     (episodes,) = tmp_path.glob("runs/demo/**/*reference*/episodes.jsonl")
     lines = [json.loads(text) for text in episodes.read_text().splitlines()]

@@ -28,6 +28,7 @@ from tests.adapters.verifiers import driving
 
 ERROR = "error"
 PAYERS = []
+KNOWN = (None, "stop", "length", "content_filter")
 ENDPOINT = ("cut off", "fault", "usage")
 
 
@@ -128,8 +129,11 @@ def verifiers(task, turns, options, folder):
     if task.env not in driving.MODULES:
         options["env"] = task.env
     module = driving.MODULES.get(task.env, "pargym-env")
+    # In 0.4, a request that ends for an unknown reason is tried three times.
+    tries = [1 if driving.IS_CLASSIC or t.finish_reason in KNOWN else 3 for t in turns]
+    asked = [turn for turn, count in zip(turns, tries, strict=True) for _ in range(count)]
     try:
-        played = driving.rollouts(module, as_responses(turns), len(turns), **options)
+        played = driving.rollouts(module, as_responses(asked), len(turns), **options)
     except OSError:  # In 0.3, a fault of the grader's stops the run.
         return [ERROR] * len(turns)
     assert all((paid is None or math.isnan(paid)) == bool(error) for paid, error in played)

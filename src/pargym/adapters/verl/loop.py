@@ -40,7 +40,8 @@ class ChatLoop(AgentLoopBase):  # type: ignore[misc]
         tokens = await self._prompt_tokens(messages)
         mask: list[int] = []
         logprobs: list[float] | None = [] if sampling_params.get("logprobs") else None
-        request, seconds, turns, extra = uuid4().hex, 0.0, 1, {}
+        request, seconds, turns = uuid4().hex, 0.0, 1
+        extra: dict[str, Any] = {}
         while True:
             room, start = limit - len(mask), time.perf_counter()
             output = await self.server_manager.generate(

@@ -107,7 +107,8 @@ def _imports_from(node: ast.AST, package: str) -> bool:
 def _statements(module: ModuleType) -> list[_Statement]:
     source = Path(inspect.getfile(module)).read_text(encoding="utf-8")
     lines = source.split("\n")
-    statements, start = [], 0
+    statements: list[_Statement] = []
+    start = 0
     for node in ast.parse(source).body:
         text = "\n".join(lines[start : node.end_lineno]) + "\n"
         start = node.end_lineno or start
