@@ -79,6 +79,13 @@ def test_what_was_paid_decides_the_draws_and_the_reward_the_level():
     assert curriculum.shares[FLOORS[0]] > 0.85
 
 
+def test_a_mastered_rung_gets_few_draws_though_one_reply_in_each_group_slips():
+    curriculum = AdaptiveCurriculum(FLOORS[:2])
+    for _ in range(4):
+        batch(curriculum, lambda task: [0] + [1] * 31 if task.id == "2x3" else [0] * 31 + [1])
+    assert curriculum.shares[FLOORS[0]] < 0.15
+
+
 def test_held_out_and_foreign_tasks_do_not_move_it():
     curriculum, env = AdaptiveCurriculum(FLOORS, prompts=1), pargym.make("warehouse")
     for task in [*env.tasks("2x3", count=3, split="test"), env.task("8x8")]:

@@ -118,7 +118,7 @@ class AdaptiveCurriculum:
     def shares(self) -> dict[str, float]:
         """The open rungs, each with its share of the next draws."""
         weights = {
-            rung: self._records[rung].varied ** 2 + _LEAST_WEIGHT
+            rung: self._weight(self._records[rung])
             for rungs, level in zip(self.ladders, self.levels, strict=True)
             for rung in rungs[max(0, level + 1 - self._window) : level + 1]
         }
@@ -196,6 +196,11 @@ class AdaptiveCurriculum:
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved curriculum is damaged: {error!r}") from None
         self.levels, self._records, self._batch, self._drawn = levels, records, batch, drawn
+
+    def _weight(self, record: _Record) -> float:
+        """In large groups, some reply slips even on a mastered rung, where little is to be won."""
+        room = (1 - (record.skill or 0.0)) / (1 - self._climb) if self._climb < 1 else 1.0
+        return record.varied**2 * min(room, 1.0) + _LEAST_WEIGHT
 
     def _next_level(self, rungs: Sequence[str], level: int) -> int:
         skill = self._records[rungs[level]].skill or 0.0
