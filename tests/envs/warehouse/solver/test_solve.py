@@ -36,7 +36,7 @@ def orders(count):
 
 
 def test_the_quick_effort_meets_its_target_on_the_validation_cases():
-    assert fmean(map(cost, validation(40))) <= 22
+    assert fmean(map(cost, validation(40))) <= 21
 
 
 def test_the_default_effort_comes_closer_than_the_quick_one():

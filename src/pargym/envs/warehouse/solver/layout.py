@@ -62,7 +62,12 @@ class Annealer:
         self.moves.cell_of[layout.shipments] = self.floor.cells
 
     def _cool(self, border_factor: float, start: float, end: float, work: float) -> Layout:
-        board = self.board._replace(charges=charge_table(self.tuning.charges, border_factor))
+        factor = border_factor if self.tuning.scales_evictions else 1
+        board = self.board._replace(
+            charges=charge_table(self.tuning.charges, border_factor),
+            eviction=(factor * self.board.eviction).astype(np.int64),
+            corner_eviction=int(factor * self.board.corner_eviction),
+        )
         stage_work = round(work * len(self.storing_rank) / _STAGES)
         heats = [start * (end / start) ** (stage / (_STAGES - 1)) for stage in range(_STAGES)]
         _anneal(board, self.moves, np.array([round(heat * UNIT) for heat in heats]), stage_work)

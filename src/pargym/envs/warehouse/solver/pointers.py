@@ -53,9 +53,9 @@ class Pointer:
         self.address = self.memory.ctypes.data
 
 
-def as_argument(value: Any) -> int | Pointer:
+def as_argument(value: Any) -> Any:
     """What compiled code takes in place of a whole number, an array or a named tuple."""
-    return value if isinstance(value, int) else Pointer(value)
+    return value if isinstance(value, int | Pointer) else Pointer(value)
 
 
 @functools.cache

@@ -19,6 +19,7 @@ from pargym.envs.warehouse.solver.blockers import (
 from pargym.envs.warehouse.solver.charges import UNIT, curve_table
 from pargym.envs.warehouse.solver.compiling import compiled, entry_point
 from pargym.envs.warehouse.solver.floor import WALL, Floor, Grid, Ints
+from pargym.envs.warehouse.solver.pointers import as_argument
 from pargym.envs.warehouse.solver.pool import (
     VACANT,
     Pool,
@@ -119,17 +120,19 @@ class Retriever:
 
     def __init__(self, floor: Floor, tuning: RetrievalTuning, beam: int) -> None:
         self.floor = floor
-        self.pools = [make_pool(beam, floor.size) for _ in range(3)]
-        self.search = Search(
+        self.pools = [as_argument(make_pool(beam, floor.size)) for _ in range(3)]
+        self.history = np.empty(_HISTORY_PER_SLOT * beam, RELOCATION)
+        search = Search(
             Settings(*(getattr(tuning, name) for name in Settings._fields)),
             np.maximum(curve_table(tuning.dig, 1), 1),
             make_router(floor),
             make_outlook(floor, tuning.charges),
-            np.empty(_HISTORY_PER_SLOT * beam, RELOCATION),
-            _HISTORY_PER_SLOT * beam,
+            self.history,
+            len(self.history),
             np.zeros(1, np.int64),
             *np.zeros((7, floor.size), np.int16),
         )
+        self.search = as_argument(search)
 
     def retrieve(self, ranks: Ints, ceiling: int = FAR) -> Retrieval | None:
         """The best retrieval found from ranks in reading order, if it wastes under `ceiling`."""
@@ -140,8 +143,8 @@ class Retriever:
         chain = []
         while latest >= 0:
             chain.append(latest)
-            latest = self.search.history[latest]["previous"]
-        return Retrieval(waste, self.search.history[chain[::-1]])
+            latest = self.history[latest]["previous"]
+        return Retrieval(waste, self.history[chain[::-1]])
 
 
 @compiled

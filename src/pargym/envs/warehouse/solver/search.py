@@ -13,13 +13,14 @@ from pargym.envs.warehouse.solver.layout import Annealer
 from pargym.envs.warehouse.solver.retrieval import Retrieval, Retriever
 from pargym.envs.warehouse.solver.reversal import reverse, storing_ranks
 from pargym.envs.warehouse.solver.routes import FAR
-from pargym.envs.warehouse.solver.starts import comb, outward, two_lanes
+from pargym.envs.warehouse.solver.starts import Pattern, comb, outward, two_lanes
 from pargym.envs.warehouse.solver.tuning import (
-    ACCEPTABLE,
     BORDERS,
+    HARD,
+    LARGE,
     LAYOUT,
+    LOOSE_LAYOUT,
     NARROW,
-    PERSISTENCE,
     PLANNED,
     RETRIEVAL,
     Budget,
@@ -41,14 +42,14 @@ class Planner:
     """The search for one case."""
 
     def __init__(self, floor: Floor, arrivals: Sequence[int], budget: Budget) -> None:
-        self.floor, self.budget = floor, budget
+        self.floor, self.budget = floor, budget.scaled(floor.rows * floor.columns)
         self.storing_rank = np.array(storing_ranks(arrivals), np.int64)
-        self.annealer = Annealer(floor, self.storing_rank, LAYOUT, seed=0)
+        self.annealer = self._annealer(0)
         self.retriever = Retriever(floor, RETRIEVAL, RETRIEVAL.beam)
 
     def program(self) -> str:
         """The shortest program found within the budget."""
-        plan = self._refine(self._explore())
+        plan = self._search()
         wide = Retriever(self.floor, RETRIEVAL, self.budget.last_beam)
         halves = []
         for ranks, known in zip(self._phases(plan.layout), plan.retrievals, strict=True):
@@ -59,33 +60,47 @@ class Planner:
         delivery, storing = halves
         return reverse(storing) + delivery
 
-    def _explore(self) -> list[Plan]:
-        """The best few of many layouts annealed from scratch, best first."""
-        size, acceptable = self.budget.pool, ACCEPTABLE * (self.floor.rows + self.floor.columns - 1)
-        pool: list[Plan] = []
-        for start in range(self.budget.starts * PERSISTENCE):
-            if start >= self.budget.starts and pool[0].waste <= acceptable:
+    def _annealer(self, passes_done: int) -> Annealer:
+        is_loose = (passes_done + (self.floor.rows * self.floor.columns > LARGE)) % 2
+        tuning = LOOSE_LAYOUT if is_loose else LAYOUT
+        return Annealer(self.floor, self.storing_rank, tuning, seed=passes_done)
+
+    def _search(self) -> Plan:
+        """Explore and refine, and do so again while the best plan costs too much."""
+        count = self.budget.starts
+        best = self._refine(self._explore(range(count), [], is_hard=False))
+        for done, excess in enumerate(self.budget.again_above, start=1):
+            cost = best.waste / (self.floor.rows + self.floor.columns - 1)
+            if cost <= excess:
                 break
-            for layout in self._first_layouts(start):
-                plan = self._judge(layout, pool[-1].waste if len(pool) == size else FAR)
-                if not plan.waste:
-                    return [plan]
-                pool = sorted([*pool, plan], key=_WASTE)[:size]
+            self.annealer = self._annealer(done)
+            starts = range(done * count, (done + 1) * count)
+            best = self._refine(self._explore(starts, [best], is_hard=cost > HARD))
+        return best
+
+    def _explore(self, starts: range, pool: list[Plan], is_hard: bool) -> list[Plan]:
+        """The best few of `pool` and many layouts annealed from scratch, best first."""
+        narrow = min(self.floor.rows, self.floor.columns) <= NARROW
+        size, patterns = self.budget.pool, [two_lanes] * narrow + [comb] * is_hard
+        for layout in self._first_layouts(starts, patterns):
+            plan = self._judge(layout, pool[-1].waste if len(pool) == size else FAR)
+            if not plan.waste:
+                return [plan]
+            pool = sorted([*pool, plan], key=_WASTE)[:size]
         return pool
 
-    def _first_layouts(self, start: int) -> Iterator[Layout]:
-        """A fresh anneal, then any patterns that are called for, as they are and reheated."""
-        mirrored = start % 2 == 1
-        if start // 2 % (PLANNED + 1) == 1:
-            layout = self.annealer.adopt(outward(self.floor, self.storing_rank, mirrored))
-        else:
-            layout = planned(self.floor, self.storing_rank, mirrored, BORDERS, start)
-        yield self.annealer.anneal(layout, self.budget.work)
-        narrow = min(self.floor.rows, self.floor.columns) <= NARROW
-        for pattern, since, suits in ((two_lanes, 0, narrow), (comb, self.budget.starts, True)):
-            if suits and start >= since:
+    def _first_layouts(self, starts: range, patterns: Sequence[Pattern]) -> Iterator[Layout]:
+        """For each start a fresh anneal, then the patterns, as they are and reheated."""
+        for start in starts:
+            mirrored = start % 2 == 1
+            if start // 2 % (PLANNED + 1) == 1:
+                layout = self.annealer.adopt(outward(self.floor, self.storing_rank, mirrored))
+            else:
+                layout = planned(self.floor, self.storing_rank, mirrored, BORDERS, start)
+            yield self.annealer.anneal(layout, self.budget.work)
+            for pattern in patterns:
                 layout = self.annealer.adopt(pattern(self.floor, self.storing_rank, mirrored))
-                if start < since + 2:
+                if start in starts[:2]:
                     yield layout
                 yield self.annealer.reheat(layout, self.budget.reheat_work, start)
 

@@ -1,10 +1,13 @@
 """Layouts to start from, as shipments in reading order. `mirrored` exchanges the two phases."""
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 
 from pargym.envs.warehouse.solver.floor import Floor, Ints
+
+Pattern = Callable[[Floor, Ints, bool], Ints]
 
 
 def outward(floor: Floor, storing_rank: Ints, mirrored: bool) -> Ints:

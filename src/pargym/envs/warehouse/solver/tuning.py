@@ -49,10 +49,12 @@ class LayoutTuning(NamedTuple):
     """If all four neighbours leave later."""
     enclosed_at_once: Curve = Curve(0.0, 1000.0, 1.5)
     """On top of that, while there is no room at all to dig. Charges must stay under 2,000."""
-    eviction: Curve = Curve(6.5, 230.0, 0.12)
+    eviction: Curve = Curve(6.5, 60.0, 0.12)
     """Moving a shipment off a border before it is due, by the share of ranks that have left."""
-    corner_eviction: float = 3.9
+    corner_eviction: float = 6.0
     """On top of that, beside the entrance."""
+    scales_evictions: bool = True
+    """Whether a border factor multiplies these two prices as well."""
 
     hot: float = 8.0
     warm: float = 1.5
@@ -87,7 +89,7 @@ class BorderTuning(NamedTuple):
 
     missing: float = 4.0
     """For each cell by which a rising chain falls short of the border."""
-    eviction: Curve = Curve(4.0, 20.0, 20.0)
+    eviction: Curve = Curve(5.0, 20.0, 20.0)
     """Moving the first shipment away, by the time of the move."""
     per_rank: float = 1.0
     """For each shipment, times the share of ranks that leave before it."""
@@ -137,25 +139,39 @@ class Budget(NamedTuple):
     """How many of them are kept. Each round of reheating halves the pool."""
     reheats: int
     """Reheats in each round, shared among the pool."""
-    work: int
-    """For each shipment in a first anneal: moves drawn, plus sites changed."""
-    reheat_work: int
     last_beam: int
     """The width of the beam for one more look at the winning layout."""
+    again_above: tuple[float, ...]
+    """For each further pass, the cost over par that calls for it."""
+    work: int = 3500
+    """For each shipment in a first anneal: moves drawn, plus sites changed."""
+    reheat_work: int = 1200
+
+    def scaled(self, cells: int) -> "Budget":
+        """A large floor needs longer anneals, so it gets fewer."""
+        scale = math.sqrt(max(cells / USUAL_CELLS, 0.5))
+        starts = 2 * max(1, round(self.starts / scale / 2))
+        return self._replace(starts=starts, work=round(self.work * scale))
 
 
 NARROW = 5
 """Floors with a side no longer than this also start from two sorted lanes."""
 PLANNED = 3
 """This many starts have planned borders for each one that has none."""
-ACCEPTABLE = 2.5
-PERSISTENCE = 2
-"""While the best layout costs over par plus `ACCEPTABLE`, try up to this many times the starts."""
+HARD = 2.5
+"""Cases that still cost this much over par also start from a comb."""
+USUAL_CELLS = 170
 LAYOUT = LayoutTuning()
+LOOSE_LAYOUT = LayoutTuning(
+    eviction=Curve(6.5, 230.0, 0.12), corner_eviction=3.9, scales_evictions=False
+)
+"""It plans more evictions, which helps the interior to settle. Passes take the two in turn."""
+LARGE = 260
+"""Floors with more cells than this take the loose tuning first."""
 BORDERS = BorderTuning()
 RETRIEVAL = RetrievalTuning()
 BUDGETS: dict[Effort, Budget] = {
-    "quick": Budget(starts=5, pool=2, reheats=3, work=4000, reheat_work=1500, last_beam=4),
-    "default": Budget(starts=18, pool=4, reheats=16, work=3500, reheat_work=1200, last_beam=8),
-    "high": Budget(starts=48, pool=8, reheats=8, work=6000, reheat_work=2000, last_beam=16),
+    "quick": Budget(starts=4, pool=2, reheats=3, last_beam=4, again_above=(HARD,)),
+    "default": Budget(starts=8, pool=4, reheats=8, last_beam=8, again_above=(0.28, 0.55, 0.9)),
+    "high": Budget(starts=24, pool=8, reheats=16, last_beam=16, again_above=(0.1, 0.25, 0.4)),
 }

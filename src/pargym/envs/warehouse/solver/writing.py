@@ -43,13 +43,12 @@ class _Driver:
 
     def deliver(self, rank: int) -> None:
         cell = self.grid.index(rank)
-        out = self.home if self.forklift == self.entrance else self._distances(self.forklift)
+        out = self.home.copy() if self.forklift == self.entrance else self._distances(self.forklift)
         stands = [cell + step for step in self.letters if cell + step in out]
-        way_out = {stand: self._way(stand, out)[::-1] for stand in stands}
         self.grid[cell] = 0
         self._open(cell)
-        stand = min(stands, key=lambda stand: len(way_out[stand]) + self.home.get(stand, FAR))
-        self._follow(way_out[stand])
+        stand = min(stands, key=lambda stand: out[stand] + self.home.get(stand, FAR))
+        self._follow(self._way(stand, out)[::-1])
         self._handle("L", cell, 0)
         self._drive(self.home)
         self.operations.append("D")
