@@ -66,10 +66,9 @@ def _real_code(folder: Path) -> Iterator[Row]:
         raise SystemExit(f"{folder} holds no .ll file with a function that can be modelled")
     rewards, baselines, floors = zip(*usual, strict=True)
     label = f"allocation: {len(usual)} real functions of up to {USUAL_VARIABLES} variables"
-    missed, baseline_missed = (100 * mean(r < 1 for r in each) for each in (rewards, baselines))
+    missed = 100 * mean(reward < 1 for reward in rewards)
     yield Row(f"{label} ({refused} refused), par not attained", "%", missed, "the target", 5)
-    yield Row(f"{label}, par not attained", "%", missed, "Chaitin and Briggs", baseline_missed)
-    yield Row(f"{label}, floor", "", mean(floors), "Chaitin and Briggs", mean(baselines))
+    yield Row(f"{label}, Chaitin and Briggs's reward", "", mean(baselines), "floor", mean(floors))
     size, seconds, reward, baseline = largest
     label = f"allocation: the largest real function, {size:,} variables"
     yield Row(f"{label}, read and solved", "s", seconds, "the target", 60)

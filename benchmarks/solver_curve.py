@@ -1,95 +1,59 @@
-"""The warehouse solver's long measurements, as the tables and the plot of docs/warehouse-solver.md.
+"""The warehouse solver's long measurements.
 
-python -m benchmarks.solver_curve curve    every effort beside the baseline, and the plot
+python -m benchmarks.solver_curve curve    each effort, on 40 validation cases
 python -m benchmarks.solver_curve floors   the default effort on small, narrow and large floors
-python -m benchmarks.solver_curve check    that none of 1,000 official cases costs over 26
+python -m benchmarks.solver_curve check    that none of 1,000 test cases costs over 26
 """
 
 import argparse
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
+from statistics import fmean
+from typing import Any
 
-from benchmarks.bench_solver import Result, Solver, attempt, baseline, mean, official, reference
-from pargym.core.environment import EFFORTS
+import pargym
+from pargym.core.family import EFFORTS, Effort
 from pargym.core.parallel import available_cores, ordered_map
-from pargym.core.seeds import Split
-from pargym.envs.warehouse.cases import Case
-from pargym.envs.warehouse.generator import floor_case
 
-PLOT = Path(__file__).parent.parent / "docs" / "images" / "solver-cost.svg"
-SPLITS: tuple[Split, ...] = ("validation", "test")
-FLOORS = ((2, 3), (3, 3), (4, 4), (6, 6), (2, 10), (2, 20), (3, 20), (13, 13), (20, 20))
+ENV = pargym.make("warehouse")
+FLOORS = ("2x3", "3x3", "4x4", "6x6", "2x10", "2x20", "3x20", "13x13", "20x20")
 PAR, WORST_ALLOWED = 20, 26
 
 
-def attempts(solver: Solver, cases: Sequence[Case], workers: int) -> Iterator[Result]:
-    return ordered_map(partial(attempt, solver), cases, workers)
+def attempt(effort: Effort, task: pargym.Task[Any]) -> tuple[float, float]:
+    """The graded cost of the solver's program, and the CPU time of the thread that found it."""
+    start = time.thread_time()
+    program = ENV.solve(task, effort=effort)
+    seconds = time.thread_time() - start
+    grade = ENV.grade(task, program)
+    if not grade.valid:
+        raise RuntimeError(f"{grade.feedback} in {task.id}, seed {task.seed}")
+    return grade.metrics["normalized_cost"], seconds
 
 
-def print_row(*labels: str, results: Sequence[Result]) -> None:
-    costs, average = [result.cost for result in results], mean(results)
-    figures = f"{average.cost:.2f}", f"{max(costs):.2f}", f"{costs.count(PAR)} of {len(costs)}"
-    print("|", " | ".join([*labels, *figures, f"{average.seconds:.2f}"]), "|", flush=True)
-
-
-def print_header(*labels: str) -> None:
-    print("|", " | ".join([*labels, "Mean cost", "Worst", "At par", "CPU seconds a case"]), "|")
-    print("|---" * len(labels) + "|---:" * 4 + "|")
+def report(label: str, effort: Effort, tasks: Iterable[pargym.Task[Any]], workers: int) -> float:
+    """Prints a row, and returns the worst cost."""
+    costs, seconds = zip(*ordered_map(partial(attempt, effort), tasks, workers), strict=True)
+    figures = f"{fmean(costs):.2f} | {max(costs):.2f} | {costs.count(PAR)} of {len(costs)}"
+    print(f"| {label} | {figures} | {fmean(seconds):.2f} |", flush=True)
+    return max(costs)
 
 
 def curve(workers: int) -> None:
-    solvers = {"baseline": baseline} | {effort: reference(effort) for effort in EFFORTS}
-    means: dict[str, dict[str, Result]] = {split: {} for split in SPLITS}
-    print_header("Solver", "Cases")
-    for name, solver in solvers.items():
-        for split in SPLITS:
-            results = list(attempts(solver, official(split, 40), workers))
-            print_row(name, split, results=results)
-            means[split][name] = mean(results)
-    plot(means)
-
-
-def plot(means: Mapping[str, Mapping[str, Result]]) -> None:
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
-    for (split, results), marker in zip(means.items(), "ox", strict=True):
-        seconds = [result.seconds for result in results.values()]
-        excess = [result.cost - PAR for result in results.values()]
-        [line] = axes.loglog(seconds[1:], excess[1:], marker=marker, label=f"40 {split} cases")
-        axes.loglog(seconds[0], excess[0], marker=marker, color=line.get_color())
-    for name, (cost, time) in means[SPLITS[0]].items():
-        axes.annotate(name, (time, cost - PAR), (0, 12), textcoords="offset points", ha="center")
-    axes.set(xlabel="CPU seconds a case", ylabel=f"Mean cost above par ({PAR})")
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.margins(0.1, 0.15)
-    axes.grid(alpha=0.3)
-    axes.legend()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "pargym"}):
-        figure.savefig(PLOT, metadata={"Date": None})
+    for effort in EFFORTS:
+        report(effort, effort, ENV.tasks(split="validation", count=40), workers)
 
 
 def floors(workers: int) -> None:
-    print_header("Floor")
-    for rows, columns in FLOORS:
-        cases = [floor_case(rows, columns, seed) for seed in range(10)]
-        print_row(f"{rows}x{columns}", results=list(attempts(reference("default"), cases, workers)))
+    for floor in FLOORS:
+        report(floor, "default", ENV.tasks(floor, count=10), workers)
 
 
 def check(workers: int) -> None:
-    results: list[Result] = []
-    print_header("Cases")
-    for result in attempts(reference("default"), official("test", 1000), workers):
-        results.append(result)
-        if len(results) % 100 == 0:
-            print_row(f"first {len(results)}", results=results)
-    if over := [index for index, result in enumerate(results) if result.cost > WORST_ALLOWED]:
-        sys.exit(f"these test cases cost over {WORST_ALLOWED}: {over}")
+    if report("test", "default", ENV.tasks(split="test", count=1000), workers) > WORST_ALLOWED:
+        sys.exit(f"a test case costs over {WORST_ALLOWED}")
 
 
 def main() -> None:
@@ -100,6 +64,8 @@ def main() -> None:
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--workers", type=int, default=available_cores())
     arguments = parser.parse_args()
+    ENV.solve(ENV.task("3x3"), effort="quick")  # Compiles the solver.
+    print("| | Mean cost | Worst | At par | CPU seconds a case |\n|---|---:|---:|---:|---:|")
     jobs[arguments.job](arguments.workers)
 
 

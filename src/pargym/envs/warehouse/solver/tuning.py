@@ -134,7 +134,7 @@ class Budget(NamedTuple):
     """How much work an effort stands for."""
 
     starts: int
-    """Layouts annealed from scratch."""
+    """Layouts annealed from scratch in each pass."""
     pool: int
     """How many of them are kept. Each round of reheating halves the pool."""
     reheats: int
