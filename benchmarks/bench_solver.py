@@ -1,6 +1,6 @@
 """The warehouse solver: its first use, and its cost and time at the default effort.
 
-Set PARGYM_EARLIER to the `src` folder of an earlier release to get its figures as the original's.
+Set PARGYM_FIRST_RELEASE to a checkout of that release to get its figures as the original's.
 The two then run at the same time, so that a busy machine slows both alike.
 """
 
@@ -39,9 +39,10 @@ def _figures(variables: dict[str, str]) -> list[float]:
 
 
 def measure() -> Iterator[Row]:
-    earlier = os.environ.get("PARGYM_EARLIER")
+    first = os.environ.get("PARGYM_FIRST_RELEASE")
+    versions = [{}, {"PYTHONPATH": f"{first}/src"}] if first else [{}]
     with ThreadPoolExecutor() as pool:
-        ours, *theirs = pool.map(_figures, [{}, {"PYTHONPATH": earlier}] if earlier else [{}])
+        ours, *theirs = pool.map(_figures, versions)
     for index, (label, unit, target) in enumerate(FIGURES):
         original = theirs[0][index] if theirs else None
         yield Row(f"warehouse solver: {label}", unit, ours[index], "the target", target, original)
