@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import pargym
 from pargym import Grade
-from pargym.envs.warehouse.cases import OPERATIONS
+from pargym.envs.warehouse.cases import OPERATIONS, Case
+from pargym.envs.warehouse.grader import grade_program
 from pargym.envs.warehouse.oracle import deserved_reward, first_fault
 from tests.support import ROOT, vectors
 
@@ -137,3 +138,11 @@ def test_grading_needs_no_solver_and_nowhere_to_write_a_cache(tmp_path):
 def test_the_example_in_the_docs():
     result = doctest.testfile(str(ROOT / "docs" / "warehouse.md"), False, encoding="utf-8")
     assert result.attempted and not result.failed
+
+
+@pytest.mark.parametrize(
+    ("program", "walled_off"), [("P", 0), ("PUE", 0), ("PUEPUS", 6), ("PSEUEWNPSEUS", 1)]
+)
+def test_empty_cells_that_the_forklift_cannot_reach_are_counted(program, walled_off):
+    case = Case(3, 3, (1, 2, 3, 4, 5, 6, 7, 8))
+    assert grade_program(case, program).metrics["walled_off"] == walled_off
