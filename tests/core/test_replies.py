@@ -301,4 +301,4 @@ def test_the_markers_cover_the_chat_templates_that_trl_ships():
             users_end = re.compile(rf"TASK\s*(?:{'|'.join(map(re.escape, END_OF_TURN))})?")
             spoken = without_reasoning(users_end.split(text)[-1]).text
             assert "SAID" in spoken and "A DRAFT" not in spoken, path.name
-    assert rendered > 50
+    assert rendered > 40

@@ -5,8 +5,10 @@ import subprocess
 import sys
 import tempfile
 import threading
+from importlib.metadata import version
 
 import pytest
+from packaging.version import Version
 
 from tests.evaluation import two_nodes
 from tests.evaluation.faults import endpoint, reply
@@ -45,6 +47,10 @@ def test_a_cluster_gives_the_results_of_a_local_run(cluster, tmp_path):
     assert summary(tmp_path / "ray") == summary(tmp_path / "local")
 
 
+@pytest.mark.skipif(
+    Version(version("ray")) < Version("2.61"),
+    reason="an older Ray may attach the driver to the node that is killed, on one machine",
+)
 def test_the_episode_of_a_killed_node_is_played_on_the_other(cluster, tmp_path):
     pytest.importorskip("openai")
     process, address, variables = cluster
