@@ -1,12 +1,8 @@
 """What every benchmark shares: a row of the table, and a fair way to time things side by side."""
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -39,27 +35,3 @@ def cpu_seconds(*calls: Callable[[], object], budget: float = 1.0, rounds: int =
                 batch = max(1, repeats // 2)
             best[index] = min(best[index], spent / repeats)
     return best
-
-
-class Cost(NamedTuple):
-    """Of one run of a process."""
-
-    wall_seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
-def process_cost(*arguments: str) -> Cost:
-    """What `python ARGUMENTS` costs with its workers, start-up included.
-
-    Memory is the largest process's peak. It is never less than the caller's, so call it from a
-    benchmark that loads little.
-    """
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen([sys.executable, *arguments], stdout=quiet, stderr=quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"python {' '.join(arguments)} failed")
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)

@@ -143,7 +143,7 @@ class _RewardFunction:
             elif table.curriculum is None:
                 table.curriculum = self._curriculum
         _report(self._curriculum, unreported)
-        if not environments:
+        if not any(map(_table_of, environments or ())):
             _end_batch(self._curriculum)
         if chats and (log := columns.get("log_metric")):
             for name in chats[0].scores:
