@@ -16,8 +16,8 @@ from torch import Tensor
 
 from pargym.envs.tensors.budget import CostError, Meter
 from pargym.envs.tensors.grader import isolated
-from pargym.envs.tensors.interpreter import translate
-from pargym.envs.tensors.mutants import changed_trees, shortened_trees
+from pargym.envs.tensors.interpreter import Program, Variants, translate
+from pargym.envs.tensors.mutants import changed_trees, own_tree, shortened_trees
 from pargym.envs.tensors.operations import RunError
 from pargym.envs.tensors.puzzle import Puzzle
 from pargym.envs.tensors.trials import Trial, fixed_trials
@@ -40,7 +40,7 @@ def closeness(puzzle: Puzzle, expression: ast.expr) -> float:
     """From 0 to 0.7, so that the nearest miss stays well below a right answer."""
     with isolated():
         yardstick = _yardstick(puzzle)
-        results = yardstick.results(expression)
+        results = yardstick.results(translate(expression))
         earned = NEAREST_MISS * yardstick.progress(results)
         if earned < ONE_SLIP and all(results) and yardstick.is_one_slip(results):
             return ONE_SLIP
@@ -54,15 +54,16 @@ class _Yardstick:
         fixed = fixed_trials(puzzle)
         plans = [plan for plan in fixed.short if plan.style in _STYLES]
         self._puzzle = puzzle
+        self._variants = Variants(own_tree(puzzle))
         self._firsts: dict[int, _Items] = {}
         self._trials = [fixed[plan] for plan in plans[-_TRIALS:]]
         self._expected = [_flat(trial.expected) for trial in self._trials]
 
-    def results(self, expression: ast.expr) -> _Results:
-        return tuple(self._each_result(expression))
+    def results(self, program: Program) -> _Results:
+        return tuple(self._each_result(program))
 
-    def _each_result(self, expression: ast.expr) -> Iterator[_Items]:
-        program, meter = translate(expression), Meter()
+    def _each_result(self, program: Program) -> Iterator[_Items]:
+        meter = Meter()
         for trial in self._trials:
             try:
                 yield _items(program(meter.for_next_test(), trial.arguments), trial)
@@ -77,10 +78,11 @@ class _Yardstick:
 
     def is_one_slip(self, results: _Results) -> bool:
         """Nearly every slip differs on the first test, so the other tests are seldom run."""
+        program = self._variants.translate
         for index, tree in enumerate(self._slips):
             if index not in self._firsts:
-                self._firsts[index] = next(self._each_result(tree))
-            if self._firsts[index] == results[0] and self.results(tree) == results:
+                self._firsts[index] = next(self._each_result(program(tree)))
+            if self._firsts[index] == results[0] and self.results(program(tree)) == results:
                 return results not in self._lazy
         return False
 
@@ -88,7 +90,8 @@ class _Yardstick:
     def _lazy(self) -> set[_Results]:
         """Of a constant, of an input, and of the right line with a part left out."""
         inputs = map(ast.Name, self._puzzle.parameter_names)
-        lines = {self.results(tree) for tree in (*inputs, *shortened_trees(self._puzzle))}
+        trees = (*inputs, *shortened_trees(self._puzzle))
+        lines = {self.results(self._variants.translate(tree)) for tree in trees}
         return lines | {tuple((n,) * len(due) for due in self._expected) for n in (0, 1)}
 
     @cached_property

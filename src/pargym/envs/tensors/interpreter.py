@@ -62,6 +62,34 @@ def translate(expression: ast.expr, sizes: Collection[str] = ()) -> Program:
     return thrifty(expression) if sizes else _plain(expression)
 
 
+class Variants:
+    """Translates lines that are built from the very nodes of one line, for a few fixed scopes.
+
+    Each shared node is computed, and paid for, once in each scope. The caller keeps the scopes.
+    """
+
+    def __init__(self, line: ast.expr) -> None:
+        self._shared: dict[ast.AST | None, Program | None] = dict.fromkeys(ast.walk(line))
+
+    def translate(self, node: ast.expr | None) -> Program:
+        if node not in self._shared:
+            return _translate(node, self.translate)
+        if (program := self._shared[node]) is None:
+            program = self._shared[node] = _once_a_scope(_translate(node, self.translate))
+        return program
+
+
+def _once_a_scope(body: Program) -> Program:
+    known: dict[int, Any] = {}
+
+    def run(meter: Meter, scope: Scope) -> Any:
+        if (key := id(scope)) not in known:
+            known[key] = body(meter, scope)
+        return known[key]
+
+    return run
+
+
 def _plain(node: ast.expr | None) -> Program:
     return _translate(node, _plain)
 

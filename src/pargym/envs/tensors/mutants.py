@@ -1,8 +1,8 @@
 """Every line that is one small edit away from a right one: the near misses."""
 
 import ast
-import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from pargym.envs.tensors.puzzle import Puzzle
@@ -38,21 +38,34 @@ def shortened_trees(puzzle: Puzzle) -> Iterator[ast.expr]:
     return _trees(puzzle, _operands)
 
 
+@lru_cache(maxsize=128)
+def own_tree(puzzle: Puzzle) -> ast.expr:
+    """The reference line. Its mutants share the nodes that they leave unchanged."""
+    return read_expression(puzzle.line, puzzle)
+
+
 def _trees(puzzle: Puzzle, edit: _Edit) -> Iterator[ast.expr]:
-    edited = _edited(read_expression(puzzle.line, puzzle), edit)
+    edited = _edited(own_tree(puzzle), edit)
     return (tree for tree in edited if isinstance(tree, ast.expr))
 
 
 def _edited(node: ast.AST, edit: _Edit) -> Iterator[ast.AST]:
     yield from edit(node)
-    for field, value in ast.iter_fields(node):
-        children = value if isinstance(value, list) else [value]
-        for place, child in enumerate(children):
-            for other in _edited(child, edit) if isinstance(child, ast.AST) else ():
-                changed = [*children[:place], other, *children[place + 1 :]]
-                edited = copy.copy(node)
-                setattr(edited, field, changed if isinstance(value, list) else other)
-                yield edited
+    if isinstance(node, ast.Name | ast.Constant):
+        return
+    values = [getattr(node, field) for field in node._fields]
+    for place, value in enumerate(values):
+        others: Iterable[object] = ()
+        if isinstance(value, ast.AST):
+            others = _edited(value, edit)
+        elif isinstance(value, list):
+            others = (
+                [*value[:index], other, *value[index + 1 :]]
+                for index, child in enumerate(value)
+                for other in _edited(child, edit)
+            )
+        for other in others:
+            yield type(node)(*values[:place], other, *values[place + 1 :])
 
 
 def _operands(node: ast.AST) -> Iterator[ast.AST]:
