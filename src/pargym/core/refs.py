@@ -2,14 +2,10 @@
 
 import base64
 import json
-import os
-import threading
 import zlib
-from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
-from cachetools import LRUCache, cached
-
+from pargym.core.caching import computed_once
 from pargym.core.environment import AnyEnvironment
 from pargym.core.errors import InputError, quote
 from pargym.core.registry import make
@@ -94,14 +90,4 @@ def _weight(loaded: tuple[AnyEnvironment, Task[Any]]) -> int:
     return min(max(len(loaded[1].prompt), 4000), _KEPT_CHARACTERS)
 
 
-def _keep_tasks() -> None:
-    """A trainer grades a group of replies to each task. Threads wait for the one that builds it."""
-    global _load
-    kept: LRUCache[Any, Any] = LRUCache(_KEPT_CHARACTERS, _weight)
-    _load = cached(kept, key=lambda ref: ref, condition=threading.Condition())(TaskRef.build)
-
-
-_load: Callable[[TaskRef], tuple[AnyEnvironment, Task[Any]]]
-_keep_tasks()
-if hasattr(os, "register_at_fork"):  # A child must not wait for a thread of its parent's.
-    os.register_at_fork(after_in_child=_keep_tasks)
+_load = computed_once(TaskRef.build, _KEPT_CHARACTERS, _weight)

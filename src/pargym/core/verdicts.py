@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
+from pargym.core.caching import computed_once
 from pargym.core.episode import Host
 from pargym.core.family import AnyFamily
 from pargym.core.grade import Grade
@@ -38,10 +39,11 @@ class _Question:
     answer: object
     arguments: tuple[Any, ...] = field(compare=False)
 
+    def answered(self) -> Any:
+        return self.function(*self.arguments)
 
-@lru_cache(maxsize=_KEPT)
-def _answered(question: _Question) -> Any:
-    return question.function(*question.arguments)
+
+_answered = computed_once(_Question.answered, _KEPT)
 
 
 def _ask(function: Callable[..., Any], task: Task[Any], answer: object, *more: object) -> Any:
