@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.harness import Row
+from benchmarks.harness import Row, first_release
 
 SCRIPT = """
 import json, statistics, time, pargym
@@ -39,7 +39,7 @@ def _figures(variables: dict[str, str]) -> list[float]:
 
 
 def measure() -> Iterator[Row]:
-    first = os.environ.get("PARGYM_FIRST_RELEASE")
+    first = first_release()
     versions = [{}, {"PYTHONPATH": f"{first}/src"}] if first else [{}]
     with ThreadPoolExecutor() as pool:
         ours, *theirs = pool.map(_figures, versions)

@@ -1,8 +1,14 @@
 """What every benchmark shares: a row of the table, and a fair way to time things side by side."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
 
 
 @dataclass(frozen=True)
@@ -35,3 +41,23 @@ def cpu_seconds(*calls: Callable[[], object], budget: float = 1.0, rounds: int =
                 batch = max(1, repeats // 2)
             best[index] = min(best[index], spent / repeats)
     return best
+
+
+def python_with(checkout: Path, *arguments: str) -> tuple[str, float]:
+    """What a process prints with that checkout's pargym, and its CPU time."""
+    before = os.times()
+    printed = subprocess.check_output(
+        [sys.executable, *arguments],
+        env={**os.environ, "PYTHONPATH": str(checkout / "src")},
+        cwd=ROOT,
+        stderr=subprocess.DEVNULL,
+        text=True,
+    )
+    after = os.times()
+    spent = after.children_user + after.children_system
+    return printed, spent - before.children_user - before.children_system
+
+
+def first_release() -> Path | None:
+    """The checkout of 223222f that PARGYM_FIRST_RELEASE names."""
+    return Path(name).resolve() if (name := os.environ.get("PARGYM_FIRST_RELEASE")) else None
