@@ -53,6 +53,7 @@ def _edited(node: ast.AST, edit: _Edit) -> Iterator[ast.AST]:
     yield from edit(node)
     if isinstance(node, ast.Name | ast.Constant):
         return
+    kind: Callable[..., ast.AST] = type(node)
     values = [getattr(node, field) for field in node._fields]
     for place, value in enumerate(values):
         others: Iterable[object] = ()
@@ -65,7 +66,7 @@ def _edited(node: ast.AST, edit: _Edit) -> Iterator[ast.AST]:
                 for other in _edited(child, edit)
             )
         for other in others:
-            yield type(node)(*values[:place], other, *values[place + 1 :])
+            yield kind(*values[:place], other, *values[place + 1 :])
 
 
 def _operands(node: ast.AST) -> Iterator[ast.AST]:
