@@ -5,25 +5,27 @@ they relate to the next variable in the graph. Every register may be chosen, als
 """
 
 import torch
-from torch import nn
+from player import Choose, Observation, Player, Step
+from torch import Tensor, nn
 
 
-class Player(nn.Module):
+class Allocator(Player):
     LADDER = tuple(f"registers:planted-{size}" for size in (8, 12, 16, 24, 32))
     TARGET = "registers:planted-32"
     STEPS, GROUP, LEARNING_RATE, EXPLORATION = 240, 8, 1e-2, 0.0
 
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(nn.Linear(4, 16), nn.ReLU(), nn.Linear(16, 1))
 
-    def forward(self, inputs):
+    def forward(self, inputs: Tensor) -> Tensor:
         scores = self.layers(inputs[..., :4]).squeeze(-1)
         # Graphs are padded to one size. An id past a graph's own size is not in its alphabet.
         return (scores - 1e4 * inputs[..., 4]).log_softmax(-1)
 
-    def write(self, observations, choose):
-        """Returns the answers, and each step's inputs, choices and their answers' indices."""
+    def write(
+        self, observations: list[Observation], choose: Choose
+    ) -> tuple[list[list[int]], list[Step]]:
         sizes = torch.tensor([len(seen["variables"]) for seen in observations])
         most = int(sizes.max())
         graphs = {id(seen): seen for seen in observations}  # A group shares its observation.
@@ -42,7 +44,7 @@ class Player(nn.Module):
         return [row[:size] for row, size in zip(registers, sizes.tolist(), strict=True)], steps
 
 
-def _pairs(edges, size):
+def _pairs(edges: list[list[int]], size: int) -> Tensor:
     """For two variables: 1, and the number of walks of length 1, 2 and 3 between them."""
     near = torch.zeros(size, size)
     near[tuple(torch.tensor(edges).T)] = 1

@@ -6,7 +6,8 @@ which operations are legal. Sampling stops after an illegal one, since the rest 
 
 import numpy as np
 import torch
-from torch import nn
+from player import Choose, Observation, Player, Step
+from torch import Tensor, nn
 
 OPERATIONS = ["N", "W", "S", "E", "LN", "LW", "LS", "LE", "UN", "UW", "US", "UE", "P", "D", ""]
 TAKE, DELIVER, STOP = 12, 13, 14
@@ -23,7 +24,7 @@ INPUTS = SLOTS * KINDS + WIDTH**2 + len(OPERATIONS)
 class Floors:
     """A batch of floors, each changed by the operations written for it."""
 
-    def __init__(self, observations):
+    def __init__(self, observations: list[Observation]) -> None:
         count = len(observations)
         self.grid = np.full((count, WIDTH**2), WALL)
         self.arrivals = np.zeros((count, SIDE**2 + 2), int)
@@ -34,7 +35,7 @@ class Floors:
         self.place, self.last = np.full(count, ENTRANCE), np.full(count, STOP)
         self.held, self.taken, self.delivered = np.zeros((3, count), int)
 
-    def inputs(self, live):
+    def inputs(self, live: np.ndarray) -> Tensor:
         row, place = live[:, None], self.place[live, None]
         cells = self.grid[row, np.hstack([INSIDE + 0 * place, place + STRIDES])]
         coming = self.arrivals[row, self.taken[row] + np.arange(3)]
@@ -44,7 +45,7 @@ class Floors:
         ones = torch.from_numpy(np.hstack([kinds + KINDS * np.arange(SLOTS), own]))
         return torch.zeros(len(live), INPUTS).scatter_(1, ones, 1.0)
 
-    def apply(self, live, operation):
+    def apply(self, live: np.ndarray, operation: np.ndarray) -> np.ndarray:
         """Returns the floors on which the program goes on."""
         place, held = self.place[live], self.held[live]
         target = place + STRIDES[operation % 4]
@@ -63,23 +64,24 @@ class Floors:
         return live[moves | loads | unloads | takes | delivers]
 
 
-class Player(nn.Module):
+class Driver(Player):
     LADDER = ("warehouse:2x2", "warehouse:2x3")
     TARGET = "warehouse:2x3"
     STEPS, GROUP, LEARNING_RATE, EXPLORATION = 3000, 32, 3e-3, 0.05
     MOST_OPERATIONS = 60
 
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
             nn.Linear(INPUTS, 96), nn.ReLU(), nn.Linear(96, 96), nn.ReLU(), nn.Linear(96, STOP + 1)
         )
 
-    def forward(self, inputs):
+    def forward(self, inputs: Tensor) -> Tensor:
         return self.layers(inputs).log_softmax(-1)
 
-    def write(self, observations, choose):
-        """Returns the answers, and each step's inputs, choices and their answers' indices."""
+    def write(
+        self, observations: list[Observation], choose: Choose
+    ) -> tuple[list[str], list[Step]]:
         floors, live, steps = Floors(observations), np.arange(len(observations)), []
         written = np.full((len(live), self.MOST_OPERATIONS), STOP)
         while len(live) and len(steps) < self.MOST_OPERATIONS:

@@ -12,25 +12,29 @@ import json
 import time
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import colouring
 import forklift
 import torch
+from player import Choose, Player, Step
 
 import pargym
 from pargym.training import AdaptiveCurriculum, stream
 
-PLAYERS = {"registers": colouring.Player, "warehouse": forklift.Player}
+PLAYERS = {"registers": colouring.Allocator, "warehouse": forklift.Driver}
 METHODS = ("reward", "signal", "signal with curriculum")
 PROMPTS = 8
 CHECKPOINTS = 12
 
 
-def sample(logprobs):
+def sample(logprobs: torch.Tensor) -> torch.Tensor:
     return (logprobs - torch.empty_like(logprobs).exponential_().log()).argmax(-1)
 
 
-def play(env, player, tasks, choose):
+def play(
+    env: pargym.Environment[Any, Any], player: Player, tasks: list[pargym.Task[Any]], choose: Choose
+) -> tuple[list[pargym.Grade], list[Step]]:
     with torch.no_grad():
         answers, steps = player.write([task.observation for task in tasks], choose)
     keys = [(task.prompt, str(answer)) for task, answer in zip(tasks, answers, strict=True)]
@@ -39,7 +43,9 @@ def play(env, player, tasks, choose):
     return [grades[key] for key in keys], steps
 
 
-def update(player, optimizer, steps, paid):
+def update(
+    player: Player, optimizer: torch.optim.Optimizer, steps: list[Step], paid: list[float]
+) -> None:
     """Each answer is pushed up or down by how it compares with the others in its group."""
     groups = torch.tensor(paid).view(PROMPTS, -1)
     spread = groups.std(1, keepdim=True) + 1e-6
@@ -56,7 +62,8 @@ def update(player, optimizer, steps, paid):
     optimizer.step()
 
 
-def train(name, method, seed, step_count):
+def train(name: str, method: str, seed: int, step_count: int | None) -> dict[str, Any]:
+    """One run, as a curve for plot_learning.py."""
     torch.manual_seed(seed)
     env, player = pargym.make(name), PLAYERS[name]()
     optimizer = torch.optim.Adam(player.parameters(), player.LEARNING_RATE)
@@ -89,7 +96,7 @@ def train(name, method, seed, step_count):
     }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("env", choices=PLAYERS)
     parser.add_argument("--seeds", type=int, default=3)
