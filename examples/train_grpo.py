@@ -94,20 +94,20 @@ def choose_puzzles(task_id: str) -> dict[str, Any]:
 
 
 class Learner:
-    """A model in bfloat16, but for the layers that learn."""
+    """A model whose last layers learn. Their weights are always float32."""
 
-    def __init__(self, name: str, longest_reply: int) -> None:
-        self.longest_reply = longest_reply
+    def __init__(self, name: str, longest_reply: int, bfloat16: bool) -> None:
+        self.longest_reply, self.bfloat16 = longest_reply, bfloat16
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         self.model = AutoModelForCausalLM.from_pretrained(
-            name, dtype=torch.bfloat16, attn_implementation=ATTENTION
+            name, dtype=torch.bfloat16 if bfloat16 else torch.float32, attn_implementation=ATTENTION
         ).requires_grad_(False)
         self.layers = self.model.base_model.layers[-TRAINED_LAYERS:].float().requires_grad_(True)
 
     def score(self, held_out: list[Row]) -> list[float]:
         """The exact reward of the greedy reply to each puzzle."""
         prompts, end, replies = self._prompts(held_out), self.tokenizer.eos_token_id, []
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, self.bfloat16):
             for start in range(0, len(prompts), SCORED_TOGETHER):
                 some = prompts[start : start + SCORED_TOGETHER]
                 replies += generate(self.model, some, end, self.longest_reply, greedy=True)
@@ -123,7 +123,7 @@ class Learner:
             batch = examples[start : start + WARM_BATCH]
             lines = [ENV.solve(task_of(row)) + self.tokenizer.eos_token for row in batch]
             replies = self.tokenizer(lines, add_special_tokens=False)["input_ids"]
-            with torch.autocast("cpu", torch.bfloat16):
+            with torch.autocast("cpu", torch.bfloat16, self.bfloat16):
                 loss = -log_probabilities(self.model, self._prompts(batch), replies).mean()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.layers.parameters(), 1.0)
@@ -141,7 +141,7 @@ class Learner:
             max_completion_length=self.longest_reply,
             learning_rate=GRPO_RATE,
             optim="adamw_torch_fused",
-            bf16=True,
+            bf16=self.bfloat16,
             use_cpu=True,
             activation_checkpointing=False,
             logging_steps=1,
@@ -179,16 +179,16 @@ class Curve(TrainerCallback):
             print(f"step {state.global_step}: {fmean(rewards):.3f} held out", flush=True)
 
 
-def train(model: str, task_id: str, seed: int, paid: str, out: Path) -> dict[str, Any]:
+def train(task_id: str, seed: int, paid: str, options: argparse.Namespace) -> dict[str, Any]:
     """One GRPO run, as a curve for plot_learning.py. The runs of a seed share a warm start."""
-    recipe, folder, start = RECIPES[task_id], out / task_id, time.process_time()
+    recipe, folder, start = RECIPES[task_id], options.out / task_id, time.process_time()
     if not (path := folder / "puzzles.json").exists():
         save(path, choose_puzzles(task_id))
     chosen = json.loads(path.read_text())
     examples = recipe.warm_steps * WARM_BATCH
     rows = random.Random(seed).sample(chosen["training"], examples + recipe.grpo_steps * PROMPTS)
 
-    learner = Learner(model, recipe.longest_reply)
+    learner = Learner(options.model, recipe.longest_reply, options.bfloat16)
     weights = folder / f"warm-{1 if recipe.one_warm_start else seed}.pt"
     if not (path := weights.with_suffix(".json")).exists():
         learner.warm_start(rows[:examples])
@@ -226,13 +226,18 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3, help="how many")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--out", type=Path, default=Path("runs/learning"))
+    parser.add_argument(
+        "--bfloat16",
+        action="store_true",
+        help="faster on a CPU with bfloat16 instructions, and far slower on any other",
+    )
     options = parser.parse_args()
 
     seeds = range(1, options.seeds + 1)
     for seed, task_id, paid in product(seeds, options.tasks, ("signal", "reward")):
         if not (path := options.out / f"{task_id}-{paid}-{seed}.json").exists():
             print(f"{task_id}, seed {seed}, paid by {paid}", flush=True)
-            save(path, train(options.model, task_id, seed, paid, options.out))
+            save(path, train(task_id, seed, paid, options))
 
 
 if __name__ == "__main__":
