@@ -211,10 +211,16 @@ def verl(task, turns, options, folder):
 
 @payer("cut off", "fault", needs="verl")
 def verl_loop(task, turns, options, folder):
-    from tests.trainers.verl_driving import play
+    from tests.trainers.verl_driving import play, tokenizer
 
     row = exported(task, "verl", options | {"max_steps": 1})
-    return each(turns, lambda turn: play(row, [turn]).reward_score)
+
+    def pay(turn):
+        # With no room for the whole reply and its end token, the engine would cut it off.
+        room = len(tokenizer().encode(turn.reply)) + 1
+        return play(row, [turn], response_length=room).reward_score
+
+    return each(turns, pay)
 
 
 @payer(needs="skyrl_gym")
