@@ -6,9 +6,11 @@ takes its helpers from the text that the agent was shown, and draws several time
 
 import ast
 import contextlib
+import io
 import math
 import operator
 import random
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -64,10 +66,18 @@ def is_right(task: Task[Puzzle], answer: object, tests: int = 200) -> bool:
         )
 
 
+def _tidied(answer: str) -> str:
+    """Without what does not show and Python would refuse: a byte-order mark, any trailing space."""
+    lines = io.StringIO(answer.removeprefix("\ufeff"), newline=None)
+    code = "\n".join(re.sub(r"(?<=\S)\s+#", " #", line.rstrip()) for line in lines)
+    text = textwrap.dedent(code).lstrip()
+    return text.replace("\0", "?")  # Still an error in code, but none in a comment.
+
+
 def _allowed_expression(task: Task[Puzzle], answer: object) -> ast.expr | None:
     names = [parameter["name"] for parameter in task.observation["parameters"]]
     try:
-        source = textwrap.dedent(answer).lstrip() if isinstance(answer, str) else ""
+        source = _tidied(answer) if isinstance(answer, str) else ""
         body = ast.parse(source).body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         return None
