@@ -13,7 +13,7 @@ import json
 import os
 import random
 import time
-from itertools import product
+from itertools import cycle, islice, product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -42,18 +42,17 @@ class Recipe(NamedTuple):
     """In tokens."""
     held_out_seeds: int
     """Of the validation split, and as many of the test split."""
-    one_warm_start: bool = False
-    """Whether all seeds share the first seed's, where one costs as much as a GRPO run."""
+    grpo_rate: float = 2e-5
 
 
 RECIPES = {
     "generated-1": Recipe(10, 20, longest_line=79, longest_reply=32, held_out_seeds=500),
     "generated-2": Recipe(
-        80, 16, longest_line=35, longest_reply=24, held_out_seeds=170, one_warm_start=True
+        80, 64, longest_line=35, longest_reply=24, held_out_seeds=170, grpo_rate=5e-5
     ),
 }
 WARM_BATCH, WARM_RATE = 4, 2e-4
-PROMPTS, REPLIES, GRPO_RATE = 8, 16, 2e-5
+PROMPTS, REPLIES = 8, 16
 TRAINED_LAYERS = 24
 SCORED_TOGETHER = 12
 TRAINING_SEEDS = 2000
@@ -96,8 +95,8 @@ def choose_puzzles(task_id: str) -> dict[str, Any]:
 class Learner:
     """A model whose last layers learn. Their weights are always float32."""
 
-    def __init__(self, name: str, longest_reply: int, bfloat16: bool) -> None:
-        self.longest_reply, self.bfloat16 = longest_reply, bfloat16
+    def __init__(self, name: str, recipe: Recipe, bfloat16: bool) -> None:
+        self.recipe, self.bfloat16 = recipe, bfloat16
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         self.model = AutoModelForCausalLM.from_pretrained(
             name, dtype=torch.bfloat16 if bfloat16 else torch.float32, attn_implementation=ATTENTION
@@ -110,7 +109,7 @@ class Learner:
         with torch.autocast("cpu", torch.bfloat16, self.bfloat16):
             for start in range(0, len(prompts), SCORED_TOGETHER):
                 some = prompts[start : start + SCORED_TOGETHER]
-                replies += generate(self.model, some, end, self.longest_reply, greedy=True)
+                replies += generate(self.model, some, end, self.recipe.longest_reply, greedy=True)
         texts = self.tokenizer.batch_decode(replies, skip_special_tokens=True)
         pairs = zip(held_out, texts, strict=True)
         return [ENV.grade_reply(task_of(row), text).reward for row, text in pairs]
@@ -138,8 +137,8 @@ class Learner:
             max_steps=len(rows) // PROMPTS,
             per_device_train_batch_size=PROMPTS * REPLIES,
             num_generations=REPLIES,
-            max_completion_length=self.longest_reply,
-            learning_rate=GRPO_RATE,
+            max_completion_length=self.recipe.longest_reply,
+            learning_rate=self.recipe.grpo_rate,
             optim="adamw_torch_fused",
             bf16=self.bfloat16,
             use_cpu=True,
@@ -186,10 +185,12 @@ def train(task_id: str, seed: int, paid: str, options: argparse.Namespace) -> di
         save(path, choose_puzzles(task_id))
     chosen = json.loads(path.read_text())
     examples = recipe.warm_steps * WARM_BATCH
-    rows = random.Random(seed).sample(chosen["training"], examples + recipe.grpo_steps * PROMPTS)
+    needed, training = examples + recipe.grpo_steps * PROMPTS, chosen["training"]
+    drawn = random.Random(seed).sample(training, min(needed, len(training)))
+    rows = list(islice(cycle(drawn), needed))  # A puzzle returns only after all the others.
 
-    learner = Learner(options.model, recipe.longest_reply, options.bfloat16)
-    weights = folder / f"warm-{1 if recipe.one_warm_start else seed}.pt"
+    learner = Learner(options.model, recipe, options.bfloat16)
+    weights = folder / f"warm-{seed}.pt"
     if not (path := weights.with_suffix(".json")).exists():
         learner.warm_start(rows[:examples])
         torch.save(learner.layers.state_dict(), weights)

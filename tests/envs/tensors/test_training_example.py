@@ -94,7 +94,7 @@ def test_the_example_trains_resumes_and_plots(tmp_path, monkeypatch, capsys):
         part.save_pretrained(tmp_path / "tiny")
     small = train_grpo.Recipe(1, 2, longest_line=79, longest_reply=4, held_out_seeds=2)
     monkeypatch.setattr(train_grpo, "RECIPES", {"generated-1": small})
-    monkeypatch.setattr(train_grpo, "TRAINING_SEEDS", 12)
+    monkeypatch.setattr(train_grpo, "TRAINING_SEEDS", 5)  # Fewer than the run needs: some return.
     monkeypatch.setattr(train_grpo, "PROMPTS", 1)
     out = tmp_path / "runs"
     options = ["--seeds", "1", "--model", str(tmp_path / "tiny"), "--out", str(out)]
